@@ -1,0 +1,1 @@
+"""Stored cases. This file makes the folder importable as `sixways._cases`."""

@@ -1,0 +1,1 @@
+"""A compatibility harness for TensorFlow model files."""

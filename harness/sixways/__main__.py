@@ -1,0 +1,3 @@
+from sixways.cli import main
+
+main()

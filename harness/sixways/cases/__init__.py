@@ -1,0 +1,1 @@
+"""Small models as plain data, and the strategies that draw them."""

@@ -1,0 +1,1 @@
+"""Plan the cells of a run, run them and judge them."""

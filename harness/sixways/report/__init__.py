@@ -1,0 +1,1 @@
+"""A run as HTML, as JUnit XML and in the terminal."""

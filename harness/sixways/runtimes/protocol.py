@@ -1,0 +1,85 @@
+"""The replies of the worker protocol, and its tensor files. `docs/protocol.md` is the specification."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from numpy.typing import NDArray
+
+from sixways._images.python.worker.tensors import decode, dtype_name, encode
+
+VERSION = 1
+
+Array = NDArray[Any]
+
+
+class Tensor(msgspec.Struct, frozen=True):
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    file: str
+
+
+def write_tensor(name: str, array: Array, path: Path) -> Tensor:
+    path.write_bytes(encode(array))
+    return Tensor(name, dtype_name(array), array.shape, str(path))
+
+
+def read_tensor(tensor: Tensor) -> Array:
+    array: Array = decode(Path(tensor.file).read_bytes(), tensor.dtype, tensor.shape)
+    return array
+
+
+class Route(msgspec.Struct, frozen=True, omit_defaults=True):
+    format: str
+    name: str
+    precision: str = "float32"
+    process: str = ""
+
+
+class Loader(msgspec.Struct, frozen=True, omit_defaults=True):
+    format: str
+    name: str
+    binds: Literal["name", "position"] = "name"
+    rebuilds: bool = False
+    routes: tuple[str, ...] = ()
+    process: str = ""
+
+
+class Reply(msgspec.Struct, frozen=True, kw_only=True):
+    id: int
+    ok: bool
+    fault: Literal["runtime", "worker"] = "worker"
+    message: str = ""
+    seconds: float = 0.0
+
+
+class Hello(msgspec.Struct, frozen=True):
+    protocol: int
+    versions: dict[str, str]
+    loaders: tuple[Loader, ...]
+    routes: tuple[Route, ...] = ()
+    layers: dict[str, frozenset[str]] = {}
+    activations: frozenset[str] = frozenset()
+
+
+class Built(msgspec.Struct, frozen=True):
+    calls: list[list[Tensor]]
+    shaken: list[list[list[Tensor]]]
+
+
+class Exported(msgspec.Struct, frozen=True):
+    path: str
+    tags: tuple[str, ...] = ()
+    signature: str = ""
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+
+
+class Loaded(msgspec.Struct, frozen=True):
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+
+class Ran(msgspec.Struct, frozen=True):
+    outputs: list[Tensor]

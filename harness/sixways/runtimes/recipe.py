@@ -1,0 +1,135 @@
+"""Everything that goes into one runtime. Both launchers build from this, and name what they build by its hashes."""
+
+import os
+import shutil
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+
+import msgspec
+
+from sixways.folders import IMAGES, cache
+from sixways.runtimes.catalogue import Catalogue, Runtime
+from sixways.runtimes.locks import Lock, Wanted, read_lock, write_lock
+from sixways.storage import digest
+
+# One thread a worker: the controller fills the cores with workers.
+_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS")
+
+
+class WorkerKind(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The `worker.toml` of a folder under `images/`."""
+
+    language: str
+    command: tuple[str, ...]
+    toolchain: tuple[str, ...] = ()
+    shared: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    lock: Lock
+
+    @property
+    def folder(self) -> str:
+        return f"environments/{self.name}-{self.lock.digest}"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    runtime: Runtime
+    kind: WorkerKind
+    environment: Environment
+    overlay: Environment | None  # Python packages that shadow the environment's own
+    toolchain: Environment | None  # needed to build the worker, not to run it
+
+    @property
+    def environments(self) -> list[Environment]:
+        return [each for each in (self.environment, self.overlay, self.toolchain) if each]
+
+    @cached_property
+    def sources(self) -> dict[str, bytes]:
+        """The worker's files, by their path under `images/`."""
+        paths = (path for name in (self.runtime.worker, *self.kind.shared) for path in (IMAGES / name).rglob("*"))
+        return {
+            path.relative_to(IMAGES).as_posix(): path.read_bytes()
+            for path in sorted(paths)
+            if path.is_file() and path.suffix != ".pyc"
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([each.lock.digest for each in self.environments], self.sources)
+
+    @property
+    def folder(self) -> str:
+        return f"workers/{self.runtime.id}-{self.digest}"
+
+    def command(self, root: PurePath) -> list[str]:
+        places = {"environment": root / self.environment.folder, "worker": root / self.folder}
+        return [word.format(**places) for word in self.kind.command]
+
+    def build_variables(self, root: PurePath) -> dict[str, str]:
+        """What the worker's `build.sh` is told."""
+        places = {"ENVIRONMENT": self.environment, "TOOLCHAIN": self.toolchain}
+        variables = {name: str(root / place.folder) for name, place in places.items() if place}
+        return {**variables, "WORKER": str(root / self.folder)}
+
+    def variables(self, root: PurePath, scratch: Path) -> dict[str, str]:
+        """A worker's whole environment. The user's own Python and Keras settings would change verdicts."""
+        return {
+            # Old OpenBLAS builds compute wrong results on some processors unless these name a kernel.
+            **{name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")},
+            **dict.fromkeys(_THREAD_SETTINGS, "1"),
+            **({"PYTHONPATH": str(root / self.overlay.folder)} if self.overlay else {}),
+            "PATH": f"{root / self.environment.folder}/bin:{Path(bash()).parent}:/usr/bin:/bin",
+            "HOME": str(scratch),
+            "TMPDIR": str(scratch),
+            "LANG": "C.UTF-8",
+            "CUDA_VISIBLE_DEVICES": "-1",
+            "PYTHONHASHSEED": "0",
+            "TF_CPP_MIN_LOG_LEVEL": "2",
+        }
+
+
+def bash() -> str:
+    return shutil.which("bash") or "/bin/bash"
+
+
+def worker_kind(runtime: Runtime) -> WorkerKind:
+    text = (IMAGES / runtime.worker / "worker.toml").read_text(encoding="utf-8")
+    return msgspec.convert(tomllib.loads(text), WorkerKind)
+
+
+def shipped_lock(name: str, wanted: Wanted) -> Path:
+    return IMAGES / "locks" / wanted.platform / f"{name}.json"
+
+
+def find_lock(name: str, wanted: Wanted) -> Lock:
+    """The shipped lock, or else one that is resolved now and kept in the cache."""
+    kept = cache() / "locks" / f"{name}-{digest(wanted)}.json"
+    return read_lock(shipped_lock(name, wanted), wanted) or read_lock(kept, wanted) or write_lock(kept, wanted)
+
+
+def make_recipe(
+    runtime: Runtime, catalogue: Catalogue, platform: str, lock: Callable[[str, Wanted], Lock] = find_lock
+) -> Recipe:
+    def environment(name: str, wanted: Wanted) -> Environment:
+        return Environment(name, lock(name, wanted))
+
+    def packages(row: Runtime, **more: tuple[str, ...]) -> Environment:
+        fields = {name: getattr(row, name) for name in ("packages", "before", "without", "exact")}
+        return environment(row.id, Wanted(platform=platform, python=base.python, **fields, **more))
+
+    kind = worker_kind(runtime)
+    base = catalogue[runtime.base or runtime.id]
+    main = packages(base, conda=(f"python={base.python}",))
+    overlay = toolchain = None
+    if runtime.base and runtime.packages:
+        overlay = packages(runtime, over=tuple(package.pin for package in main.lock.python))
+    if kind.toolchain:
+        toolchain = environment(f"toolchain-{runtime.worker}", Wanted(platform=platform, conda=kind.toolchain))
+    return Recipe(runtime, kind, main, overlay, toolchain)

@@ -1,0 +1,1 @@
+"""The runtime catalogue, its locks and the workers. This file makes the folder importable as `sixways._images`."""

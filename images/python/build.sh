@@ -1,0 +1,3 @@
+set -eu
+cp -R main.py worker "$WORKER"
+"$ENVIRONMENT/bin/python" -I -m compileall -q "$WORKER"
