@@ -1,0 +1,3 @@
+module sixways/worker
+
+go 1.26
