@@ -1,7 +1,7 @@
 """What the rest of sixways knows of where runtimes live."""
 
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Protocol
 
 from sixways.runtimes.recipe import Environment, Recipe
@@ -24,6 +24,10 @@ class Process(Protocol):
 class Launcher(Protocol):
     name: str
     platform: str
+
+    @property
+    def root(self) -> PurePath:
+        """Where a worker sees its environments."""
 
     def missing(self, recipe: Recipe) -> list[Environment]:
         """The environments that `build` would have to install."""

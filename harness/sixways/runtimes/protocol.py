@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from sixways._images.python.worker.tensors import decode, dtype_name, encode
 
+__all__ = ["dtype_name"]
+
 VERSION = 1
 
 Array = NDArray[Any]
@@ -64,14 +66,15 @@ class Hello(msgspec.Struct, frozen=True):
 
 
 class Built(msgspec.Struct, frozen=True):
+    weights: int
     calls: list[list[Tensor]]
     shaken: list[list[list[Tensor]]]
 
 
 class Exported(msgspec.Struct, frozen=True):
     path: str
-    tags: tuple[str, ...] = ()
-    signature: str = ""
+    tags: tuple[str, ...] = ("serve",)
+    signature: str = "serving_default"
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import Any
 
 import msgspec
 
@@ -120,7 +121,7 @@ def make_recipe(
     def environment(name: str, wanted: Wanted) -> Environment:
         return Environment(name, lock(name, wanted))
 
-    def packages(row: Runtime, **more: tuple[str, ...]) -> Environment:
+    def packages(row: Runtime, **more: Any) -> Environment:
         fields = {name: getattr(row, name) for name in ("packages", "before", "without", "exact")}
         return environment(row.id, Wanted(platform=platform, python=base.python, **fields, **more))
 

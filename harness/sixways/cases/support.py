@@ -1,0 +1,26 @@
+"""Whether a runtime can build a case, from what its worker declares."""
+
+from packaging.version import Version
+
+from sixways.cases.features import setting
+from sixways.cases.layers import KINDS, MODELS
+from sixways.cases.model import Case, walk
+from sixways.runtimes.protocol import Hello
+
+
+def lacking(hello: Hello, case: Case) -> str | None:
+    """The first thing in the case that this runtime's Keras does not have."""
+    for layer in walk(case.layers):
+        if layer.class_name in MODELS:
+            continue
+        if layer.class_name not in hello.layers:
+            return f"the layer {layer.class_name}"
+        for argument, value in layer.config.items():
+            if argument not in hello.layers[layer.class_name]:
+                return f"the argument `{argument}` of {layer.class_name}"
+            if argument.endswith("activation") and isinstance(value, str) and value not in hello.activations:
+                return f"the activation {value}"
+            since = KINDS[layer.class_name].since.get(setting(argument, value))
+            if since and Version(hello.versions["keras"].partition("-")[0]) < Version(since):
+                return f"{setting(argument, value)} in {layer.class_name}"
+    return None

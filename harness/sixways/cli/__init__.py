@@ -1,0 +1,30 @@
+"""The `sixways` command. Each module here parses and prints for one command, and does nothing else."""
+
+import sys
+
+import typer
+
+from sixways.cli import matrix, runtimes
+from sixways.errors import BadInput, BrokenRuntime, SixwaysError
+
+app = typer.Typer(
+    help="Where does a TensorFlow model file load, and does it give the same numbers?",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(matrix.matrix)
+app.add_typer(runtimes.app, name="runtimes")
+
+
+def main() -> None:
+    try:
+        sys.exit(app(prog_name="sixways", standalone_mode=False))
+    except typer.TyperException as error:
+        failure: SixwaysError = BadInput(error.format_message())
+    except OSError as error:
+        failure = BrokenRuntime(str(error))
+    except SixwaysError as error:
+        failure = error
+    print(f"sixways: {failure}", file=sys.stderr)
+    sys.exit(failure.exit_status)

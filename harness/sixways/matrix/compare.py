@@ -1,0 +1,59 @@
+"""Compare one call's outputs with the reference: count, shape, dtype and values."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sixways.results import Sample
+from sixways.runtimes.protocol import Array, dtype_name
+
+_SAMPLE_SIZE = 24
+
+
+class Comparison(NamedTuple):
+    problem: str  # empty when they agree
+    error: float | None = None
+    tolerance: float | None = None
+    sample: Sample | None = None
+
+    @property
+    def severity(self) -> tuple[bool, float]:
+        share = (self.error or 0.0) / self.tolerance if self.tolerance else 0.0
+        return bool(self.problem), math.inf if self.error is None else share
+
+
+def compare(expected: Sequence[Array], actual: Sequence[Array], tolerances: Sequence[float]) -> Comparison:
+    """The output that is worst for its tolerance."""
+    if len(actual) != len(expected):
+        return Comparison(f"there are {len(actual)} outputs where the reference has {len(expected)}")
+    outputs = zip(expected, actual, tolerances, strict=True)
+    return max((_compare_one(index, *each) for index, each in enumerate(outputs)), key=lambda each: each.severity)
+
+
+def _compare_one(index: int, expected: Array, actual: Array, tolerance: float) -> Comparison:
+    if actual.shape != expected.shape:
+        return Comparison(f"output {index} has shape {actual.shape} where the reference has {expected.shape}")
+    if dtype_name(actual) != dtype_name(expected):
+        return Comparison(
+            f"output {index} has dtype {dtype_name(actual)} where the reference has {dtype_name(expected)}"
+        )
+    if expected.dtype.kind != "f":
+        return Comparison("", 0.0, 0.0) if np.array_equal(actual, expected) else Comparison(f"output {index} differs")
+    errors = np.abs(actual.astype(np.float64) - expected).ravel()
+    worst = float(errors.max(initial=0.0))
+    if worst <= tolerance:
+        return Comparison("", worst, tolerance)
+    ranked = np.argsort(-np.nan_to_num(errors, nan=np.inf), kind="stable")
+    shown = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _SAMPLE_SIZE)).astype(int)]
+    sample = Sample(index, _numbers(expected.ravel()[shown]), _numbers(actual.ravel()[shown]))
+    if not math.isfinite(worst):
+        return Comparison(f"output {index} is not finite", None, tolerance, sample)
+    return Comparison(
+        f"output {index} differs by {worst:.3g}, and {tolerance:.3g} is allowed", worst, tolerance, sample
+    )
+
+
+def _numbers(values: Array) -> list[float | None]:
+    return [float(f"{value:.7g}") if math.isfinite(value) else None for value in values.tolist()]

@@ -1,0 +1,60 @@
+"""Which cells exist. This follows from what the workers declare, never from what failed."""
+
+import fnmatch
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sixways.cases.model import Case
+from sixways.cases.support import lacking
+from sixways.runtimes.protocol import Hello, Loader, Route
+
+
+class Read(NamedTuple):
+    reader: str
+    loader: Loader
+
+
+@dataclass(frozen=True)
+class Job:
+    """The cells that share one reference."""
+
+    case: Case
+    writer: str
+    exports: Mapping[Route, Sequence[Read]]
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.exports.values()))
+
+
+@dataclass(frozen=True)
+class Space:
+    """The runtimes and routes of a run."""
+
+    writers: Mapping[str, Hello]
+    readers: Mapping[str, Hello]
+    formats: Sequence[str]
+    routes: Sequence[str] = ("*",)  # globs
+
+    def jobs(self, cases: Iterable[Case]) -> Iterator[Job]:
+        for case in cases:
+            rebuilders = {reader for reader, hello in self.readers.items() if not lacking(hello, case)}
+            for writer, hello in self.writers.items():
+                if lacking(hello, case):
+                    continue
+                exports = {route: reads for route in hello.routes if (reads := self._reads(route, rebuilders))}
+                if exports:
+                    yield Job(case, writer, exports)
+
+    def _reads(self, route: Route, rebuilders: set[str]) -> list[Read]:
+        if route.format not in self.formats or not any(fnmatch.fnmatchcase(route.name, each) for each in self.routes):
+            return []
+        return [
+            Read(reader, loader)
+            for reader, hello in self.readers.items()
+            for loader in hello.loaders
+            if loader.format == route.format
+            and (not loader.routes or route.name in loader.routes)
+            and (not loader.rebuilds or reader in rebuilders)
+        ]

@@ -1,0 +1,136 @@
+"""The live workers of a run."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple, Self, TypeVar
+
+import psutil
+
+from sixways.errors import BrokenRuntime
+from sixways.runtimes.client import StepFailed, Worker
+from sixways.runtimes.launcher import Launcher
+from sixways.runtimes.protocol import Hello
+from sixways.runtimes.recipe import Recipe
+from sixways.runtimes.smoke import greet, prepare_smoke
+
+Result = TypeVar("Result")
+
+STEP_DEADLINE = 120.0
+_WORKER_BYTES = 700_000_000  # a Python worker with TensorFlow, after some hundreds of models
+_MAX_USES = 3000  # TensorFlow keeps a little of every model
+
+
+class Place(NamedTuple):
+    """Where a step runs. Libraries that change their process on import get a `process` of their own."""
+
+    runtime: str
+    process: str = ""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    def __init__(
+        self, launcher: Launcher, recipes: Mapping[str, Recipe], jobs: int, deadline: float = STEP_DEADLINE
+    ) -> None:
+        self.launcher = launcher
+        self.recipes = recipes
+        self.jobs = jobs
+        self.hellos: dict[str, Hello] = {}
+        self.runtime_seconds = 0.0
+        self._deadline = deadline
+        self._limit = max(jobs + 1, psutil.virtual_memory().available * 3 // 4 // _WORKER_BYTES)
+        self._lock = threading.Lock()
+        self._idle: dict[Worker, Place] = {}  # the longest idle first
+        self._busy: dict[Worker, Place] = {}
+        self._closed = False
+        self._folder = tempfile.TemporaryDirectory(prefix="sixways-", ignore_cleanup_errors=True)
+        self.root = Path(self._folder.name).resolve()
+        self.shared = self.root / "shared"
+        prepare_smoke(self.shared)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        for worker in [*self._idle, *self._busy]:
+            worker.stop()
+        self._folder.cleanup()
+
+    def close(self) -> None:
+        """Kill every worker and start no more."""
+        with self._lock:
+            self._closed = True
+            workers = [*self._idle, *self._busy]
+        for worker in workers:
+            worker.kill()
+
+    def idle(self) -> tuple[set[Place], bool]:
+        """Where a worker is idle, and whether there is memory for one more."""
+        with self._lock:
+            return set(self._idle.values()), self._has_room()
+
+    def greet(self, runtime: str) -> Hello:
+        if runtime not in self.hellos:
+            self._give_back(self._start(Place(runtime)))
+        return self.hellos[runtime]
+
+    def run(self, place: Place, step: Callable[[Worker], Result], fresh: bool = False) -> Result:
+        """A crash or hang in a used worker may be the doing of an earlier model, so only a new one's counts."""
+        worker = (not fresh and self._take(place)) or self._start(place)
+        worker.uses += 1
+        try:
+            return step(worker)
+        except StepFailed as failure:
+            if failure.how == "error" or worker.uses == 1:
+                raise
+        finally:
+            self._give_back(worker, keep=not fresh)
+        return self.run(place, step, fresh=True)
+
+    def _has_room(self) -> bool:
+        return len(self._idle) + len(self._busy) < self._limit
+
+    def _take(self, place: Place) -> Worker | None:
+        with self._lock:
+            worker = next((each for each in reversed(self._idle) if self._idle[each] == place), None)
+            if worker:
+                self._busy[worker] = self._idle.pop(worker)
+            return worker
+
+    def _start(self, place: Place) -> Worker:
+        with self._lock:
+            oldest = None if self._has_room() else next(iter(self._idle), None)
+            if oldest:
+                self._busy[oldest] = self._idle.pop(oldest)
+        if oldest:
+            self._give_back(oldest, keep=False)
+        if self._closed:
+            raise BrokenRuntime("The run has ended.")
+        scratch = Path(tempfile.mkdtemp(prefix="worker-", dir=self.root))
+        worker = Worker(self.launcher.start(self.recipes[place.runtime], self.shared, scratch), scratch, self._deadline)
+        with self._lock:
+            self._busy[worker] = place
+        try:
+            self.hellos[place.runtime] = greet(worker, self.shared)
+        except BrokenRuntime:
+            self._give_back(worker, keep=False)
+            raise
+        worker.runtime_seconds = 0.0
+        return worker
+
+    def _give_back(self, worker: Worker, keep: bool = True) -> None:
+        with self._lock:
+            place = self._busy.pop(worker)
+            self.runtime_seconds += worker.runtime_seconds
+            worker.runtime_seconds = 0.0
+            if keep and worker.alive and not self._closed and worker.uses < _MAX_USES:
+                self._idle[worker] = place
+                return
+        worker.stop()

@@ -1,0 +1,64 @@
+"""The test that a runtime passes before its first cell: load a known model and get its known answer."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from sixways.errors import BrokenRuntime
+from sixways.folders import IMAGES
+from sixways.runtimes.client import StepFailed, Worker
+from sixways.runtimes.protocol import VERSION, Hello, Loaded, Ran, write_tensor
+
+START_DEADLINE = 300.0
+
+# Each file computes y = 2x + 1; images/smoke/make.py wrote them.
+_FILES = {"graphdef": "affine.pb", "tflite": "affine.tflite", "onnx": "affine.onnx"}
+_X = np.array([[1.0, -2.0, 0.5]], "float32")
+
+
+def prepare_smoke(shared: Path) -> None:
+    shutil.copytree(IMAGES / "smoke", shared / "smoke", copy_function=shutil.copyfile)
+    (shared / "smoke").chmod(0o755)
+
+
+def greet(worker: Worker, shared: Path) -> Hello:
+    try:
+        hello = worker.ask("hello", Hello, START_DEADLINE, protocol=VERSION)
+        if hello.protocol != VERSION:
+            raise BrokenRuntime(f"The worker speaks protocol {hello.protocol}, and sixways speaks {VERSION}.")
+        _check_answer(worker, hello, shared)
+    except StepFailed as failure:
+        raise BrokenRuntime(f"It failed its smoke test. {_cause(str(failure))}{failure}") from failure
+    return hello
+
+
+def _check_answer(worker: Worker, hello: Hello, shared: Path) -> None:
+    loader = next((each for each in hello.loaders if each.format in _FILES), None)
+    if not loader:
+        raise BrokenRuntime(f"The worker reads none of {', '.join(_FILES)}, so it cannot be smoke-tested.")
+    loaded = worker.ask(
+        "load",
+        Loaded,
+        START_DEADLINE,
+        format=loader.format,
+        loader=loader.name,
+        path=str(shared / "smoke" / _FILES[loader.format]),
+        tags=[],
+        signature="",
+        inputs=["x:0"],
+        outputs=["y:0"],
+    )
+    inputs = [write_tensor(name, _X, worker.scratch / "smoke-input") for name in loaded.inputs]
+    answer = [worker.collect(each) for each in worker.ask("run", Ran, START_DEADLINE, inputs=inputs).outputs]
+    if len(answer) != 1 or not np.array_equal(answer[0], 2 * _X + 1):
+        raise BrokenRuntime(f"It failed its smoke test: for 2x + 1 of {_X.tolist()} it gave {answer}.")
+
+
+def _cause(message: str) -> str:
+    if "SIGILL" in message or "compiled to use AVX" in message:
+        return (
+            "This processor lacks the AVX instructions that TensorFlow needs, as emulation on Apple Silicon may; "
+            "there, use `--backend local`. "
+        )
+    return ""

@@ -1,0 +1,1 @@
+"""Builds, exports, loads and runs models on request. `docs/protocol.md` is the specification."""

@@ -1,0 +1,20 @@
+"""Way 4: a whole model in a Keras file."""
+
+from typing import Any
+
+from worker.libraries import keras
+from worker.models import keras_runner
+from worker.registry import Runner, loader, route
+
+
+@route("keras-h5", "model.save", "model.h5")
+@route("keras-zip", "model.save", "model.keras", needs="keras>=2.13")
+def save_keras(model: Any, path: str) -> None:
+    model.save(path)
+
+
+@loader("keras-h5", "load_model", binds="position")
+@loader("keras-zip", "load_model", needs="keras>=2.13", binds="position")
+@loader("savedmodel", "load_model", binds="position", routes=["model.save"])
+def load_keras(path: str) -> Runner:
+    return keras_runner(keras.models.load_model(path))

@@ -1,0 +1,54 @@
+"""Way 3: a SavedModel."""
+
+from contextlib import ExitStack
+from typing import Any, List
+
+from worker.graphs import session_runner
+from worker.libraries import tf, v1
+from worker.registry import Refusal, Runner, loader, route
+
+
+@route("savedmodel", "model.save", "model", needs="keras<3")
+def save_as_savedmodel(model: Any, path: str) -> None:
+    model.save(path, save_format="tf")
+
+
+@route("savedmodel", "model.export", "model", needs="keras>=2.13")
+def export_archive(model: Any, path: str) -> None:
+    model.export(path)
+
+
+@route("savedmodel", "tf.saved_model.save", "model")
+def save_object(model: Any, path: str) -> None:
+    tf.saved_model.save(model, path)
+
+
+def find_signature(signatures: Any, name: str) -> Any:
+    if name not in signatures:
+        raise Refusal("The SavedModel has no signature '%s'. It has: %s" % (name, sorted(signatures)))
+    return signatures[name]
+
+
+@loader("savedmodel", "tf.saved_model.load", needs="tensorflow>=1.15")
+def load_object(cleanup: ExitStack, path: str, tags: List[str], signature: str) -> Runner:
+    from tensorflow.python.eager.context import eager_mode
+
+    cleanup.enter_context(eager_mode())  # for TensorFlow 1.15
+    loaded = tf.compat.v2.saved_model.load(path, tags=tags)
+    cleanup.callback(lambda: loaded)  # the function does not keep its variables alive
+    function = find_signature(loaded.signatures, signature)
+    inputs, outputs = list(function._arg_keywords), sorted(function.structured_outputs)
+
+    def call(arrays: List[Any]) -> List[Any]:
+        results = function(**{name: tf.constant(array) for name, array in zip(inputs, arrays)})
+        return [results[name].numpy() for name in outputs]
+
+    return Runner(inputs, outputs, call)
+
+
+@loader("savedmodel", "Session", needs="tensorflow")
+def load_into_session(session: Any, path: str, tags: List[str], signature: str) -> Runner:
+    found = find_signature(v1.saved_model.loader.load(session, tags, path).signature_def, signature)
+    inputs, outputs = sorted(found.inputs), sorted(found.outputs)
+    tensors = [found.inputs[key].name for key in inputs], [found.outputs[key].name for key in outputs]
+    return Runner(inputs, outputs, session_runner(session, *tensors).call)

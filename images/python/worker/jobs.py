@@ -1,0 +1,118 @@
+"""The protocol's commands."""
+
+import gc
+import inspect
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Callable, Dict, List, Optional
+
+import numpy as np
+
+import worker.formats  # noqa: F401
+from worker.filling import seeded_model
+from worker.graphs import build_in_session, freeze, open_session
+from worker.libraries import VERSIONS, keras
+from worker.models import input_specs
+from worker.reference import take_reference
+from worker.registry import LOADERS, ROUTES, Runner
+from worker.tensors import decode, dtype_name, encode
+
+Message = Dict[str, Any]
+
+PROTOCOL = 1
+DECOY_SEED = 2**32 - 1  # outside the range of a case's seed
+
+
+def _read(tensors: List[Message]) -> List[Any]:
+    return [decode(Path(each["file"]).read_bytes(), each["dtype"], each["shape"]) for each in tensors]
+
+
+def _arguments(layer: Any) -> List[str]:
+    return [*inspect.signature(layer.__init__).parameters, "trainable"]
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self._cleanup = ExitStack()
+        self._runner: Optional[Runner] = None
+        self._written = 0
+
+    def hello(self, request: Message) -> Message:
+        reply = {
+            "protocol": PROTOCOL,
+            "versions": VERSIONS,
+            "routes": [entry.declared for entry in ROUTES.values()],
+            "loaders": [entry.declared for entry in LOADERS.values()],
+        }
+        if keras:
+            classes = inspect.getmembers(keras.layers, inspect.isclass)
+            reply["layers"] = {name: _arguments(layer) for name, layer in classes}
+            reply["activations"] = dir(keras.activations)
+        if hasattr(gc, "freeze"):
+            gc.freeze()  # Keras collects garbage in clear_session, and would walk all of TensorFlow each time
+        return reply
+
+    def build(self, request: Message) -> Message:
+        self._begin()
+        calls = [_read(call) for call in request["calls"]]
+        taken = take_reference(request["architecture"], request["seed"], calls, request["shakes"])
+        return {
+            "weights": taken["weights"],
+            "calls": [self._write(arrays) for arrays in taken["calls"]],
+            "shaken": [[self._write(arrays) for arrays in calls] for calls in taken["shaken"]],
+        }
+
+    def export(self, request: Message) -> Message:
+        self._begin()
+        entry = ROUTES[request["format"], request["route"]]
+        path = str(Path(request["folder"], entry.declared["file"]))
+        told = self._call(entry.function, {**request, "path": path})
+        return {**(told or {}), "path": path}
+
+    def load(self, request: Message) -> Message:
+        self._begin()
+        runner = self._call(LOADERS[request["format"], request["loader"]].function, {**request, "seed": DECOY_SEED})
+        self._runner = runner
+        return {"inputs": list(runner.inputs), "outputs": list(runner.outputs)}
+
+    def run(self, request: Message) -> Message:
+        assert self._runner, "no model is loaded"
+        self._written = 0
+        given = request["inputs"]
+        if self._runner.inputs:
+            by_name = {each["name"]: each for each in given}
+            given = [by_name[name] for name in self._runner.inputs]
+        return {"outputs": self._write(self._runner.call(_read(given)), *self._runner.outputs)}
+
+    def _begin(self) -> None:
+        self._runner = None
+        self._written = 0
+        self._cleanup.close()
+        if keras:
+            keras.backend.clear_session()
+
+    def _call(self, function: Callable[..., Any], request: Message) -> Any:
+        """Give a route or loader what its parameters name: a field of the request, or something made from it."""
+        makers: Dict[str, Callable[[], Any]] = {
+            "cleanup": lambda: self._cleanup,
+            "session": lambda: open_session(self._cleanup),
+            "model": lambda: seeded_model(request["architecture"], request["seed"]),
+            "graph": lambda: build_in_session(open_session(self._cleanup), request["architecture"], request["seed"]),
+            "frozen": lambda: freeze(self._cleanup, request["architecture"], request["seed"]),
+            "specs": lambda: input_specs(request["architecture"]),
+            "samples": lambda: [_read(call) for call in request["calls"]],
+        }
+        names = inspect.signature(function).parameters
+        return function(*[makers[name]() if name in makers else request[name] for name in names])
+
+    def _write(self, arrays: Any, *names: str) -> List[Message]:
+        tensors = []
+        for index, value in enumerate(arrays):
+            # A Session gives a scalar string as bytes, whose trailing zeros NumPy would drop.
+            array = np.asarray(value, dtype=object if isinstance(value, bytes) else None)
+            self._written += 1
+            path = Path.cwd() / ("output-%d" % self._written)
+            path.write_bytes(encode(array))
+            name = names[index] if names else str(index)
+            tensors.append({"name": name, "dtype": dtype_name(array), "shape": array.shape, "file": str(path)})
+        return tensors

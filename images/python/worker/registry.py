@@ -1,0 +1,64 @@
+"""The tables of routes and loaders. An entry whose `needs` do not hold in this runtime is left out:
+spaces join needs that must all hold, and `|` joins choices.
+
+A route or loader asks for what it wants by the names of its parameters; `jobs.py` provides them.
+"""
+
+from typing import Any, Callable, Dict, List, NamedTuple, Sequence, Tuple, TypeVar
+
+from worker.libraries import satisfied
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Entry(NamedTuple):
+    function: Callable[..., Any]
+    declared: Dict[str, Any]
+
+
+class Runner(NamedTuple):
+    """A loaded model. `call` takes arrays in the order of `inputs`, and gives them in the order of `outputs`."""
+
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    call: Callable[[List[Any]], Sequence[Any]]
+
+
+class Refusal(Exception):
+    """The artifact lacks what was asked for. Any other error that our own code raises is our fault."""
+
+
+Table = Dict[Tuple[str, str], Entry]
+ROUTES: Table = {}
+LOADERS: Table = {}
+
+
+def _register(table: Table, needs: str, **declared: Any) -> Callable[[Function], Function]:
+    def add(function: Function) -> Function:
+        if any(all(map(satisfied, choice.split())) for choice in needs.split("|")):
+            table[declared["format"], declared["name"]] = Entry(function, declared)
+        return function
+
+    return add
+
+
+def route(
+    format: str, name: str, file: str, needs: str = "keras", precision: str = "float32", process: str = ""
+) -> Callable[[Function], Function]:
+    """A way to write `file`. It may return the tags, signature and tensor names that a reader must be told."""
+    return _register(ROUTES, needs, format=format, name=name, file=file, precision=precision, process=process)
+
+
+def loader(
+    format: str,
+    name: str,
+    needs: str = "keras",
+    binds: str = "name",
+    rebuilds: bool = False,
+    routes: Sequence[str] = (),
+    process: str = "",
+) -> Callable[[Function], Function]:
+    """A way to read a format, or only the files of `routes`. It returns a `Runner`."""
+    return _register(
+        LOADERS, needs, format=format, name=name, binds=binds, rebuilds=rebuilds, routes=routes, process=process
+    )

@@ -1,0 +1,42 @@
+"""Answer requests, a line each, and say whose fault a failure is."""
+
+import json
+import re
+import sys
+import time
+import traceback
+from pathlib import Path
+from typing import IO
+
+from worker.jobs import Jobs, Message
+from worker.registry import Refusal
+
+_OURS = str(Path(__file__).parent)
+_UNDER_TEST = re.compile(r"/(tensorflow\w*|keras|tf_keras|tf2onnx|ai_edge_litert|tflite_runtime|onnxruntime)/")
+
+
+def _describe(error: BaseException) -> str:
+    text = "%s: %s" % (type(error).__name__, error)
+    return text.encode("utf-8", "replace").decode("utf-8")
+
+
+def _failure(error: Exception) -> Message:
+    """The runtime is at fault only if the error came from inside it: NumPy and the standard library work for us."""
+    files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+    ours = files[-1].startswith(_OURS) or not any(map(_UNDER_TEST.search, files))
+    if isinstance(error, Refusal) or not (ours or isinstance(error, MemoryError)):
+        return {"ok": False, "fault": "runtime", "message": _describe(error)}
+    return {"ok": False, "fault": "worker", "message": traceback.format_exc()}
+
+
+def serve(replies: IO[str]) -> None:
+    jobs = Jobs()
+    for line in sys.stdin.buffer:
+        request = json.loads(line.decode("utf-8"))
+        started = time.process_time()
+        try:
+            reply = {"ok": True, **getattr(jobs, request["command"])(request)}
+        except Exception as error:
+            reply = _failure(error)
+        replies.write(json.dumps({"id": request["id"], "seconds": time.process_time() - started, **reply}) + "\n")
+        replies.flush()

@@ -1,0 +1,80 @@
+import json
+import os
+import subprocess
+import sys
+import time
+
+import msgspec
+import psutil
+import pytest
+
+from sixways.cases.model import Case, Input, Layer
+from sixways.matrix.execute import execute
+from sixways.matrix.plan import Space
+from sixways.results import FORMATS
+
+SIXWAYS = [sys.executable, "-m", "sixways"]
+
+
+def layer(class_name, *layers, inputs=(), **config):
+    return Layer(class_name, config, tuple(inputs), layers)
+
+
+def case(shape, *layers, family="dense", **fields):
+    return Case(family, (Input(shape),), layers, **fields)
+
+
+DENSE = case((4,), layer("Dense", units=3, activation="tanh"))
+
+
+def case_file(folder, *cases):
+    path = folder / "cases.json"
+    path.write_bytes(msgspec.json.encode(cases))
+    return path
+
+
+def plan(pool, cases, writers, readers, formats=FORMATS, routes=("*",)):
+    hellos = ({id: pool.greet(id) for id in ids} for ids in (writers, readers))
+    return list(Space(*hellos, formats, routes).jobs(cases))
+
+
+def run_jobs(pool, jobs):
+    cells = []
+    execute(pool, jobs, lambda cell, count: cell and cells.append(cell))
+    return cells
+
+
+def sixways(*words, cwd=None, **variables):
+    command = [*SIXWAYS, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env={**os.environ, **variables})
+
+
+def stored(folder):
+    return json.loads((folder / "results.json").read_bytes())
+
+
+def verdicts(folder):
+    parts = ("case", "writer", "format", "route", "reader", "loader")
+    return {tuple(cell[part] for part in parts): cell["verdict"] for cell in stored(folder)["cells"]}
+
+
+def need(thing, what):
+    """Skip where a tool is missing, but never in CI."""
+    if not thing:
+        (pytest.fail if os.environ.get("SIXWAYS_TEST_NO_SKIPS") else pytest.skip)(f"needs {what}")
+    return thing
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
