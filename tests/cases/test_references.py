@@ -29,7 +29,8 @@ SAME_EVERYWHERE = [
     ),
     case((5, 3), layer("LSTM", **GATES, return_state=True)),
     case((5, 3), layer("Masking"), layer("GRU", **GATES, reset_after=True), structure="deferred"),
-    case((5, 3), layer("Bidirectional", layer("SimpleRNN", units=3, stateful=True)), batch=2),
+    case((5, 3), layer("Bidirectional", layer("SimpleRNN", units=3))),
+    case((5, 3), layer("SimpleRNN", units=3, stateful=True), batch=2),
     case((5, 3), layer("TimeDistributed", NORMS)),
     case((4,), layer("Functional", layer("Dense", units=4), layer("Dense", units=3))),
 ]

@@ -31,7 +31,7 @@ def test_a_run_writes_its_three_files_and_ends_with_a_table(pool, tmp_path):
         (["--format=h5"], "keras-h5"),
         (["--profile=slow"], "quick"),
         (["--models=0"], "--models"),
-        (["--jobs=many"], "many"),
+        (["--jobs=many"], "--jobs"),
         (["--colour"], "--colour"),
         (["--case=missing.json"], "missing.json"),
         (["--case=."], "directory"),
@@ -68,7 +68,7 @@ def test_an_interrupt_leaves_a_partial_report_with_no_false_crash(pool, tmp_path
     )
     assert any("cells" in line for line in run.stderr)
     time.sleep(3)
-    run.send_signal(signal.SIGINT)
+    run.send_signal(signal.SIGTERM)
     run.communicate()
     results = stored(tmp_path / "reports")
     assert (run.returncode, results["partial"]) == (130, True)

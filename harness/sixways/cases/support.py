@@ -20,7 +20,8 @@ def lacking(hello: Hello, case: Case) -> str | None:
                 return f"the argument `{argument}` of {layer.class_name}"
             if argument.endswith("activation") and isinstance(value, str) and value not in hello.activations:
                 return f"the activation {value}"
-            since = KINDS[layer.class_name].since.get(setting(argument, value))
-            if since and Version(hello.versions["keras"].partition("-")[0]) < Version(since):
-                return f"{setting(argument, value)} in {layer.class_name}"
+        settings = {setting(*pair) for each in (layer, *layer.layers) for pair in each.config.items()}
+        for needed, since in KINDS[layer.class_name].since.items():
+            if needed in settings and Version(hello.versions["keras"].partition("-")[0]) < Version(since):
+                return f"{needed} in {layer.class_name}"
     return None

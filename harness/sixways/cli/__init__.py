@@ -1,5 +1,6 @@
 """The `sixways` command. Each module here parses and prints for one command, and does nothing else."""
 
+import signal
 import sys
 
 import typer
@@ -18,6 +19,7 @@ app.add_typer(runtimes.app, name="runtimes")
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C, which leaves a partial report
     try:
         sys.exit(app(prog_name="sixways", standalone_mode=False))
     except typer.TyperException as error:

@@ -67,7 +67,10 @@ class Bench:
             call, (problem, cell.max_abs_error, cell.tolerance, cell.sample) = made
             cell.verdict = "mismatch" if problem else "match"
             if problem:
-                cell.call, cell.message = call, f"In call {call}, {problem}."
+                cell.call, cell.message = call, f"{problem.capitalize()}."
+        if cell.call and cell.call > 1:
+            batch = reference.inputs[cell.call - 1][0].shape[0]
+            cell.message += f"\nThis was call {cell.call}, with a batch of {batch}; the calls before it matched."
         return cell
 
     def _attempt(self, cell: Cell, place: Place, step: Callable[[Worker], Made]) -> Made | None:

@@ -67,7 +67,7 @@ class Jobs:
         entry = ROUTES[request["format"], request["route"]]
         path = str(Path(request["folder"], entry.declared["file"]))
         told = self._call(entry.function, {**request, "path": path})
-        return {**(told or {}), "path": path}
+        return {"path": path, **(told or {})}
 
     def load(self, request: Message) -> Message:
         self._begin()

@@ -45,7 +45,7 @@ def _register(table: Table, needs: str, **declared: Any) -> Callable[[Function],
 def route(
     format: str, name: str, file: str, needs: str = "keras", precision: str = "float32", process: str = ""
 ) -> Callable[[Function], Function]:
-    """A way to write `file`. It may return the tags, signature and tensor names that a reader must be told."""
+    """A way to write `file`. It may return what a reader must be told: the path, tags and tensor names."""
     return _register(ROUTES, needs, format=format, name=name, file=file, precision=precision, process=process)
 
 

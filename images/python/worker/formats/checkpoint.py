@@ -1,6 +1,6 @@
 """Way 1: an object-based checkpoint, and a MetaGraph with a Saver's checkpoint."""
 
-from typing import Any, List
+from typing import Any, Dict, List
 
 from worker.graphs import Names, SessionModel, session_runner, tensor_names
 from worker.libraries import tf, v1
@@ -9,8 +9,8 @@ from worker.registry import Runner, loader, route
 
 
 @route("checkpoint", "tf.train.Checkpoint", "ckpt")
-def write_checkpoint(model: Any, path: str) -> None:
-    tf.train.Checkpoint(model=model).write(path)
+def save_checkpoint(model: Any, path: str) -> Dict[str, str]:
+    return {"path": tf.train.Checkpoint(model=model).save(path)}
 
 
 @loader("checkpoint", "tf.train.Checkpoint", binds="position", rebuilds=True, routes=["tf.train.Checkpoint"])
