@@ -60,10 +60,14 @@ def install_python(packages: list[dict[str, Any]], target: Path, base: Path, dow
         for package in packages
     ]
     command = [*uv_command(), "pip", "install", "--quiet", "--no-deps", "--require-hashes", "--requirements=-"]
-    command += [f"--python={base}/bin/python", f"--cache-dir={downloads}/uv", "--compile-bytecode"]
+    command += [f"--python={base}/bin/python", f"--cache-dir={downloads}/uv"]
     command += [f"--target={target}"] if target != base else []
     if subprocess.run(command, input="\n".join(lines), env=uv_environment(), text=True, check=False).returncode:
         sys.exit(1)
+    # Not by uv, which cannot on Python 3.6. Packages hold stray files that do not compile, so the status is ignored.
+    for folder in [target] if target != base else base.glob("lib/python3.*/site-packages"):
+        compiling = [f"{base}/bin/python", "-I", "-m", "compileall", "-qq", "-j0", str(folder)]
+        subprocess.run(compiling, capture_output=True, check=False)
 
 
 def main() -> None:

@@ -1,8 +1,16 @@
+import os
+
 import pytest
 
-from sixways.runtimes.catalogue import load_catalogue
+from sixways.errors import BadInput
+from sixways.runtimes.containers import connect
+from sixways.runtimes.known import load_catalogue
 from sixways.runtimes.local import LocalLauncher
 from sixways.runtimes.prepare import prepared
+from support.running import need
+
+# Tests of Docker ask for it by name.
+os.environ["SIXWAYS_BACKEND"] = "local"
 
 
 @pytest.fixture(scope="session")
@@ -12,7 +20,16 @@ def catalogue():
 
 @pytest.fixture(scope="session")
 def pool(catalogue):
-    """Every runtime of the catalogue, on real TensorFlow, with its workers kept warm between tests."""
-    with prepared(LocalLauncher(), catalogue, list(catalogue), 2, print) as (pool, infos):
+    """Every pinned runtime of the catalogue, on real TensorFlow, with its workers kept warm between tests."""
+    pinned = [id for id, runtime in catalogue.items() if not runtime.floating]
+    with prepared(LocalLauncher(), catalogue, pinned, 2, print) as (pool, infos):
         assert {id: info.problem for id, info in infos.items() if info.status == "broken"} == {}
         yield pool
+
+
+@pytest.fixture(scope="session")
+def engine():
+    try:
+        return connect()
+    except BadInput:
+        return need(None, "a Docker engine")

@@ -10,7 +10,17 @@ Verdict = Literal[
     "match", "mismatch", "export-error", "load-error", "run-error", "crash", "timeout", "no-reference", "broken-runtime"
 ]
 FAILURES: tuple[Verdict, ...] = ("mismatch", "export-error", "load-error", "run-error", "crash", "timeout")
-FORMATS = ("checkpoint", "metagraph", "graphdef", "savedmodel", "keras-h5", "keras-zip", "keras-weights", "tflite")
+FORMATS = (
+    "checkpoint",
+    "metagraph",
+    "graphdef",
+    "savedmodel",
+    "keras-h5",
+    "keras-zip",
+    "keras-weights",
+    "tflite",
+    "onnx",
+)
 
 
 class Sample(msgspec.Struct, frozen=True):
@@ -52,8 +62,13 @@ class RuntimeInfo(msgspec.Struct, kw_only=True):
     recipe: str | None = None
     image: str | None = None
     versions: dict[str, str] = {}
-    status: Literal["ready", "broken", "skipped"] = "ready"
+    status: Literal["ready", "broken", "skipped", "unusable"] = "ready"
     problem: str = ""
+
+
+class Shard(msgspec.Struct, frozen=True):
+    index: int = 1
+    count: int = 1
 
 
 class Results(msgspec.Struct, kw_only=True):
@@ -63,6 +78,8 @@ class Results(msgspec.Struct, kw_only=True):
     seed: int
     profile: str
     started: str
+    plan: str = ""  # a hash that the shards of one plan share
+    shard: Shard = Shard()
     seconds: float = 0.0
     partial: bool = False  # interrupted
     runtimes: dict[str, RuntimeInfo] = {}

@@ -33,6 +33,9 @@ def test_a_run_writes_its_three_files_and_ends_with_a_table(pool, tmp_path):
         (["--models=0"], "--models"),
         (["--jobs=many"], "--jobs"),
         (["--colour"], "--colour"),
+        (["--shard=4/3"], "I/N"),
+        (["--backend=cloud"], "--backend"),
+        (["--reader=py-tf2.99"], "no Linux wheel"),
         (["--case=missing.json"], "missing.json"),
         (["--case=."], "directory"),
         (["--out=/dev/null/reports"], "Cannot write"),
@@ -42,7 +45,7 @@ def test_a_run_writes_its_three_files_and_ends_with_a_table(pool, tmp_path):
 def test_bad_usage_gets_one_line_and_status_2(pool, tmp_path, words, said):
     done = sixways("matrix", *words, cwd=tmp_path)
     assert done.returncode == 2
-    [line] = [line for line in done.stderr.splitlines() if not line.startswith("Backend")]
+    [line] = [line for line in done.stderr.splitlines() if not line.startswith("Profile")]
     assert said in line
 
 

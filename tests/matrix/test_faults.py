@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sixways.errors import BrokenRuntime
 from sixways.matrix.cells import Bench
 from sixways.matrix.steps import Artifact, Reference
 from sixways.matrix.tolerance import Scale
@@ -59,6 +60,15 @@ def test_a_fault_is_one_cells_verdict(read, fault, verdict, said):
     assert said in cell.message
     assert cell.message.replace("\n", "").isprintable()
     assert read("well").verdict == "match"
+
+
+def test_a_processor_without_avx_is_named_as_the_cause():
+    class Emulated(FaultyLauncher):
+        def start(self, recipe, shared, scratch):
+            return LocalProcess(["bash", "-c", "kill -ILL $$"], os.environ, scratch)
+
+    with Pool(Emulated(), {"fake": None}, 1) as pool, pytest.raises(BrokenRuntime, match="lacks the AVX"):
+        pool.greet("fake")
 
 
 def test_an_earlier_output_file_cannot_stand_in_for_a_missing_one(read):

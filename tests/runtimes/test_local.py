@@ -12,7 +12,7 @@ from sixways.runtimes.recipe import make_recipe
 from support.running import SIXWAYS, is_gone, wait_until
 
 BUILD = """
-from sixways.runtimes.catalogue import load_catalogue
+from sixways.runtimes.known import load_catalogue
 from sixways.runtimes.local import LocalLauncher
 from sixways.runtimes.prepare import prepared
 with prepared(LocalLauncher(), load_catalogue(), ["litert"], 1, print) as (pool, infos):

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from sixways.cli import matrix, runtimes
+from sixways.cli import matrix, merge, runtimes
 from sixways.errors import BadInput, BrokenRuntime, SixwaysError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(matrix.matrix)
+app.command()(merge.merge)
 app.add_typer(runtimes.app, name="runtimes")
 
 

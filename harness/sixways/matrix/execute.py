@@ -1,8 +1,8 @@
 """Run planned jobs: reference, then exports, then reads."""
 
 import shutil
-import tempfile
 import threading
+import uuid
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from sixways.matrix.schedule import Scheduler, Task
 from sixways.matrix.steps import Artifact, Reference
 from sixways.results import Cell
 from sixways.runtimes.pool import Place, Pool
-from sixways.runtimes.protocol import Route
+from sixways.runtimes.protocol import Route, open_folder
 
 # Called with a finished cell, if there is one, and the number of planned cells that are now settled.
 Record = Callable[[Cell | None, int], None]
@@ -23,7 +23,7 @@ class _JobRun:
     def __init__(self, job: Job, bench: Bench, shared: Path, record: Record) -> None:
         self._job = job
         self._bench = bench
-        self._folder = Path(tempfile.mkdtemp(prefix="job-", dir=shared))
+        self._folder = open_folder(shared, f"job-{uuid.uuid4().hex}")
         self._record = record
         self._left = job.size
         self._lock = threading.Lock()

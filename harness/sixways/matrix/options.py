@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
@@ -10,8 +11,10 @@ from sixways.cases.model import Case
 from sixways.errors import BadInput
 from sixways.folders import CASES
 from sixways.matrix.profiles import PROFILES, Profile
-from sixways.results import FORMATS
+from sixways.matrix.shards import parse_shard
+from sixways.results import FORMATS, Shard
 from sixways.runtimes.catalogue import Catalogue, select
+from sixways.runtimes.known import find_runtimes
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Options:
     writers: Sequence[str] = ()
     formats: Sequence[str] = ()
     readers: Sequence[str] = ()
+    shard: str = "1/1"
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Scope:
     formats: Sequence[str]
     routes: Sequence[str]
     readers: Sequence[str]
+    shard: Shard
 
 
 def resolve(options: Options, catalogue: Catalogue) -> Scope:
@@ -41,19 +46,21 @@ def resolve(options: Options, catalogue: Catalogue) -> Scope:
         raise BadInput(f"There is no profile {options.profile!r}. Choose from: {', '.join(PROFILES)}.")
     profile = PROFILES[options.profile]
     usual = select(profile.runtimes, catalogue, "runtime")
-    writing = [id for id, runtime in catalogue.items() if runtime.writes]
+    today = int(datetime.now(UTC).strftime("%Y%m%d"))
+    seed = options.seed if options.seed is not None else today if profile.daily else 0
     return Scope(
         profile=options.profile,
-        seed=options.seed or 0,
-        writers=select(options.writers, writing, "writer") or [id for id in usual if id in writing],
+        seed=seed,
+        shard=parse_shard(options.shard),
+        writers=find_runtimes(options.writers, catalogue, "writer") or [id for id in usual if catalogue[id].writes],
         formats=select(options.formats, FORMATS, "format") or FORMATS,
         routes=profile.routes,
-        readers=select(options.readers, catalogue, "reader") or usual,
-        cases=list({case.id: case for case in _cases(options, profile)}.values()),
+        readers=find_runtimes(options.readers, catalogue, "reader") or usual,
+        cases=list({case.id: case for case in _cases(options, profile, seed)}.values()),
     )
 
 
-def _cases(options: Options, profile: Profile) -> list[Case]:
+def _cases(options: Options, profile: Profile, seed: int) -> list[Case]:
     given = [case for path in options.case_files for case in read_cases(path)]
     if given and options.seed is None and options.models is None:
         return given
@@ -63,4 +70,4 @@ def _cases(options: Options, profile: Profile) -> list[Case]:
             return given + stored[: options.models]
     from sixways.cases.drawing import draw_cases  # Hypothesis is slow to import
 
-    return given + list(islice(draw_cases(options.seed or 0), options.models or profile.models))
+    return given + list(islice(draw_cases(seed), options.models or profile.models))

@@ -16,7 +16,7 @@ from sixways.errors import BrokenRuntime
 from sixways.matrix.compare import Comparison, compare
 from sixways.matrix.tolerance import SHAKES, Scale, measure
 from sixways.runtimes.client import StepFailed, Worker
-from sixways.runtimes.protocol import Built, Exported, Loaded, Loader, Ran, Route, Tensor, write_tensor
+from sixways.runtimes.protocol import Built, Exported, Loaded, Loader, Ran, Route, Tensor, open_folder, write_tensor
 
 
 class NoReference(Exception):
@@ -66,8 +66,7 @@ def take_reference(worker: Worker, case: Case, folder: Path) -> Reference:
 def export(worker: Worker, reference: Reference, route: Route, folder: Path) -> Artifact:
     """The writer saves into its own folder; the artifact then moves under `folder`, where readers can see it."""
     case = reference.case
-    draft = worker.scratch / "artifact"
-    draft.mkdir()
+    draft = open_folder(worker.scratch, "artifact")
     try:
         told = worker.ask(
             "export",

@@ -2,14 +2,16 @@
 
 import threading
 import time
-from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from sixways.results import FAILURES, FORMATS, Cell, Results
+from sixways.report.summary import remarks, verdict_table
+from sixways.results import FAILURES, Cell, Results, RuntimeInfo
+from sixways.runtimes.inventory import Row
 
 _LOG_INTERVAL = 20.0
 
@@ -17,6 +19,10 @@ _LOG_INTERVAL = 20.0
 def console(stderr: bool = False) -> Console:
     """Messages hold other programs' text, which must not be read as markup."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(text: str) -> None:
+    console(stderr=True).print(text)
 
 
 class TerminalWatcher:
@@ -56,25 +62,31 @@ class TerminalWatcher:
                 self.say(f"{self._done:,} of {self._total:,} cells, {self._failed:,} failed")
 
 
-def print_summary(results: Results) -> None:
+def _print_table(rows: Iterable[Sequence[str]], numbers: int) -> None:
+    """The first row is the header. Columns from `numbers` on are aligned right."""
+    header, *body = rows
+    table = Table(box=None, pad_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(name, justify="right" if index >= numbers else "left")
+    for row in body:
+        table.add_row(*row)
     out = console()
-    counts = Counter((cell.format, cell.verdict) for cell in results.cells)
-    totals = Counter(cell.verdict for cell in results.cells)
-    verdicts = [each for each in ("match", *FAILURES, "no-reference", "broken-runtime") if totals[each]]
-    table = Table("format", box=None, pad_edge=False)
-    for verdict in verdicts:
-        table.add_column(verdict, justify="right")
-    for format in FORMATS:
-        if any(counts[format, verdict] for verdict in verdicts):
-            table.add_row(format, *(f"{counts[format, verdict]:,}" for verdict in verdicts))
-    table.add_row("all", *(f"{totals[verdict]:,}" for verdict in verdicts), style="bold")
-    out.width = max(out.width, 120)  # never cut a verdict's name
+    out.width = max(out.width, 200)  # a cut word would mislead
     out.print(table)
-    out.print(f"{len(results.cells):,} cells from {len(results.cases):,} cases in {results.seconds:.0f} s.")
-    if unused := results.cases.keys() - {cell.case for cell in results.cells}:
-        out.print(f"{len(unused)} of the cases had no cell.")
-    for id, runtime in results.runtimes.items():
-        if runtime.status != "ready":
-            out.print(f"{id} is {runtime.status}: {runtime.problem}")
-    if results.partial:
-        out.print("Interrupted: the report is partial.")
+
+
+def print_summary(results: Results) -> None:
+    _print_table(verdict_table(results), 1)
+    print("\n".join(remarks(results)))
+
+
+def print_inventory(rows: Iterable[Row]) -> None:
+    sized = ((*row[:3], f"{row.size / 1e9:.2f} GB" if row.size else "") for row in rows)
+    _print_table([("runtime", "role", "state", "disk"), *sized], 3)
+    print("Runtimes on one environment share its disk.")
+
+
+def print_runtimes(infos: Mapping[str, RuntimeInfo]) -> None:
+    for id, info in infos.items():
+        versions = ", ".join(f"{name} {version}" for name, version in info.versions.items())
+        print(f"{id} is {info.status}: {info.problem or versions}")

@@ -1,17 +1,15 @@
-"""The runtimes that sixways knows, from `images/catalogue.toml`."""
+"""A row of the runtime catalogue, and choosing ids by glob."""
 
 import fnmatch
-import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import msgspec
 
 from sixways.errors import BadInput
-from sixways.folders import IMAGES
 
 
 class Runtime(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """One row of the catalogue. `docs/runtimes.md` describes the fields."""
+    """`docs/runtimes.md` describes the fields."""
 
     id: str
     worker: str = "python"
@@ -19,17 +17,15 @@ class Runtime(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     base: str | None = None
     python: str | None = None
     packages: tuple[str, ...] = ()
+    macos: str | None = None
     before: str | None = None
     without: tuple[str, ...] = ()
     exact: bool = False
+    floating: bool = False
+    locks: str | None = None  # the folder of its locks, if they are kept anywhere but in the cache
 
 
-Catalogue = Mapping[str, Runtime]
-
-
-def load_catalogue() -> Catalogue:
-    rows = tomllib.loads((IMAGES / "catalogue.toml").read_text(encoding="utf-8"))
-    return {name: msgspec.convert({**row, "id": name}, Runtime) for name, row in rows.items()}
+Catalogue = dict[str, Runtime]
 
 
 def select(patterns: Iterable[str], known: Iterable[str], kind: str) -> list[str]:

@@ -101,7 +101,7 @@ class Worker:
             return event
         self.stop()
         log = self._log.decode(errors="replace").strip()
-        if isinstance(event, Exception) or _OUR_TROUBLE.search(log):
+        if isinstance(event, Exception) or event == -signal.SIGTERM or _OUR_TROUBLE.search(log):
             raise BrokenRuntime(f"The worker was lost in `{command}`: {event}\n{log}".strip())
         raise StepFailed("crash", command, f"The process {_ending(event)} in `{command}`.\n{log}".strip())
 

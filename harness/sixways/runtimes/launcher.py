@@ -2,11 +2,20 @@
 
 from collections.abc import Callable
 from pathlib import Path, PurePath
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sixways.runtimes.recipe import Environment, Recipe
 
 Sink = Callable[[bytes], None]
+
+
+class Stored(NamedTuple):
+    """A folder or image that a launcher keeps."""
+
+    place: str
+    runtime: str | None  # None for an environment or downloads
+    uses: tuple[str, ...]  # the places of its environments
+    size: int  # of a runtime, with its environments
 
 
 class Process(Protocol):
@@ -32,8 +41,14 @@ class Launcher(Protocol):
     def missing(self, recipe: Recipe) -> list[Environment]:
         """The environments that `build` would have to install."""
 
+    def is_built(self, recipe: Recipe) -> bool: ...
+
     def build(self, recipe: Recipe) -> str | None:
         """Make the runtime ready, or raise `BrokenRuntime`. Returns its image id, if it has one."""
 
     def start(self, recipe: Recipe, shared: Path, scratch: Path) -> Process:
         """Start a worker that reads files under `shared` and writes them under `scratch`."""
+
+    def stored(self) -> list[Stored]: ...
+
+    def delete(self, place: str) -> None: ...

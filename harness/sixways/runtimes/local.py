@@ -1,6 +1,7 @@
 """The local launcher: runtimes are folders in the user's cache, and workers are child processes."""
 
 import contextlib
+import functools
 import os
 import platform
 import selectors
@@ -14,13 +15,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from sixways.errors import BrokenRuntime
+from sixways.errors import BadInput, BrokenRuntime
 from sixways.folders import IMAGES, cache
-from sixways.runtimes.launcher import Sink
+from sixways.runtimes.launcher import Sink, Stored
 from sixways.runtimes.recipe import Environment, Recipe
 from sixways.runtimes.tether import tethered
 
 _READY = ".sixways-ready"
+_USES = ".sixways-uses"
 _HOSTS = {("Linux", "x86_64"): "linux-64", ("Darwin", "arm64"): "osx-arm64"}
 
 
@@ -66,11 +68,19 @@ class LocalLauncher:
 
     def __init__(self) -> None:
         system = platform.system(), platform.machine()
-        self.platform = _HOSTS.get(system, " ".join(system))
+        if system not in _HOSTS:
+            raise BadInput(
+                f"The locks serve Linux on x86-64 and macOS on Apple Silicon, and this is {' '.join(system)}: "
+                "start a Docker engine and use `--backend docker` (on Windows, run sixways inside WSL)."
+            )
+        self.platform = _HOSTS[system]
         self.root = cache()
 
     def missing(self, recipe: Recipe) -> list[Environment]:
         return [each for each in recipe.environments if not self._is_ready(each.folder)]
+
+    def is_built(self, recipe: Recipe) -> bool:
+        return self._is_ready(recipe.folder) and not self.missing(recipe)
 
     def build(self, recipe: Recipe) -> None:
         for environment in self.missing(recipe):
@@ -79,6 +89,21 @@ class LocalLauncher:
 
     def start(self, recipe: Recipe, shared: Path, scratch: Path) -> LocalProcess:
         return LocalProcess(recipe.command(self.root), recipe.variables(self.root, scratch), scratch)
+
+    def stored(self) -> list[Stored]:
+        shared = [*self.root.glob("environments/*/"), *self.root.glob("downloads/")]
+        size = functools.cache(lambda place: _folder_size(self.root / place))
+        stored = [Stored(str(path.relative_to(self.root)), None, (), 0) for path in shared]
+        for mark in self.root.glob(f"workers/*/{_READY}"):
+            uses = tuple((mark.parent / _USES).read_text(encoding="utf-8").split())
+            place = f"workers/{mark.parent.name}"
+            stored.append(Stored(place, mark.parent.name.rpartition("-")[0], uses, sum(map(size, (place, *uses)))))
+        return stored
+
+    def delete(self, place: str) -> None:
+        with FileLock(self.root / f"{place}.lock"):
+            (self.root / place / _READY).unlink(missing_ok=True)
+            shutil.rmtree(self.root / place)
 
     def _is_ready(self, folder: str) -> bool:
         return (self.root / folder / _READY).exists()
@@ -116,6 +141,12 @@ class LocalLauncher:
             (work / name).write_bytes(content)
         variables = {**recipe.build_variables(self.root), "DOWNLOADS": str(self.root / "downloads")}
         _run(f"Building {recipe.runtime.id}", ["bash", "build.sh"], variables, work / recipe.runtime.worker)
+        uses = "\n".join(each.folder for each in recipe.environments)
+        (self.root / recipe.folder / _USES).write_text(uses, encoding="utf-8")
+
+
+def _folder_size(folder: Path) -> int:
+    return sum(Path(parent, name).lstat().st_size for parent, _, names in os.walk(folder) for name in names)
 
 
 def _run(what: str, command: Sequence[str], variables: Mapping[str, str], folder: Path) -> None:

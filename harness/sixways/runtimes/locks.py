@@ -2,15 +2,23 @@
 
 import asyncio
 import subprocess
+import sys
+import tempfile
 import tomllib
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from sixways._images.install import conda_channel, uv_command, uv_environment
 from sixways.errors import BrokenRuntime
 from sixways.storage import digest, write_whole
+
+
+class Unresolvable(BrokenRuntime):
+    """The index answered, and has no such set of packages."""
 
 
 class Platform(msgspec.Struct, frozen=True):
@@ -20,7 +28,7 @@ class Platform(msgspec.Struct, frozen=True):
 
 PLATFORMS = {
     "linux-64": Platform("x86_64-manylinux_2_28", {"__unix": "0", "__linux": "4.18", "__glibc": "2.28"}),
-    "osx-arm64": Platform("aarch64-apple-darwin", {"__unix": "0", "__osx": "13.0"}),
+    "osx-arm64": Platform("aarch64-apple-darwin", {"__unix": "0", "__osx": "14.0"}),
 }
 
 
@@ -34,6 +42,7 @@ class Wanted(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     before: str | None = None
     without: tuple[str, ...] = ()
     exact: bool = False
+    day: str | None = None  # for a floating runtime, whose lock lasts one day
     over: tuple[str, ...] = ()  # for an overlay: the pins of the environment under it
 
 
@@ -126,20 +135,30 @@ def _resolve_conda(wanted: Wanted) -> tuple[CondaPackage, ...]:
 
 
 def _resolve_python(wanted: Wanted) -> tuple[PythonPackage, ...]:
-    if not wanted.packages:
-        return ()
-    command = [*uv_command(), "pip", "compile", "-", "--quiet", "--format=pylock.toml"]
+    packages = map(_python_package, resolve_wheels(wanted) if wanted.packages else ())
+    return tuple(package for package in packages if package.pin not in wanted.over)
+
+
+def resolve_wheels(wanted: Wanted) -> list[dict[str, Any]]:
+    """The packages, as entries of a `pylock.toml`."""
+    command = [*uv_command(), "pip", "compile", "-", "--quiet", "--format=pylock.toml", "--constraints=under.txt"]
     command += [f"--python-version={wanted.python}", f"--python-platform={PLATFORMS[wanted.platform].uv_name}"]
-    command += [f"--no-emit-package={name}" for name in wanted.without]
+    command += [f"--python={sys.executable}", *(f"--no-emit-package={name}" for name in wanted.without)]
     command += [f"--exclude-newer={wanted.before}T00:00:00Z"] if wanted.before else []
     command += ["--no-deps"] if wanted.exact else []
-    done = subprocess.run(
-        command, input="\n".join(wanted.packages), env=uv_environment(), capture_output=True, text=True, check=False
-    )
+    variables = {**uv_environment(), "MACOSX_DEPLOYMENT_TARGET": PLATFORMS["osx-arm64"].system["__osx"]}
+    named = {canonicalize_name(Requirement(package).name) for package in wanted.packages}
+    # In a folder of its own, where the user's project cannot lend uv its overrides.
+    with tempfile.TemporaryDirectory() as folder:
+        kept = (pin for pin in wanted.over if pin.partition("==")[0] not in named)
+        Path(folder, "under.txt").write_text("\n".join(kept), encoding="utf-8")
+        done = subprocess.run(
+            command, input="\n".join(wanted.packages), cwd=folder, env=variables, capture_output=True, text=True
+        )
     if done.returncode:
-        raise BrokenRuntime(f"Cannot resolve {', '.join(wanted.packages)}: {' '.join(done.stderr.split())}")
-    packages = map(_python_package, tomllib.loads(done.stdout)["packages"])
-    return tuple(package for package in packages if package.pin not in wanted.over)
+        failure = Unresolvable if "No solution found" in done.stderr else BrokenRuntime
+        raise failure(f"Cannot resolve {', '.join(wanted.packages)}: {' '.join(done.stderr.split())}")
+    return list(tomllib.loads(done.stdout)["packages"])
 
 
 def _python_package(entry: dict[str, Any]) -> PythonPackage:

@@ -12,7 +12,7 @@ import psutil
 from sixways.errors import BrokenRuntime
 from sixways.runtimes.client import StepFailed, Worker
 from sixways.runtimes.launcher import Launcher
-from sixways.runtimes.protocol import Hello
+from sixways.runtimes.protocol import Hello, open_folder
 from sixways.runtimes.recipe import Recipe
 from sixways.runtimes.smoke import greet, prepare_smoke
 
@@ -51,7 +51,7 @@ class Pool:
         self._closed = False
         self._folder = tempfile.TemporaryDirectory(prefix="sixways-", ignore_cleanup_errors=True)
         self.root = Path(self._folder.name).resolve()
-        self.shared = self.root / "shared"
+        self.shared = open_folder(self.root, "shared")
         prepare_smoke(self.shared)
 
     def __enter__(self) -> Self:

@@ -9,7 +9,8 @@ from sixways.results import RuntimeInfo
 from sixways.runtimes.catalogue import Catalogue
 from sixways.runtimes.launcher import Launcher
 from sixways.runtimes.pool import Pool
-from sixways.runtimes.recipe import Recipe, make_recipe, worker_kind
+from sixways.runtimes.recipe import Recipe, make_recipe, unsupported, worker_kind
+from sixways.runtimes.smoke import CannotImport
 
 Say = Callable[[str], None]
 
@@ -28,8 +29,13 @@ def prepared(
             yield
         except (BrokenRuntime, OSError) as error:
             infos[id].status, infos[id].problem = "broken", str(error)
+            if isinstance(error, CannotImport) and catalogue[id].floating:
+                _excuse(infos[id], recipes[id], error)
 
     for id in ids:
+        if reason := unsupported(catalogue[id], catalogue, launcher.platform):
+            infos[id].status, infos[id].problem = "skipped", reason
+            continue
         with blaming(id):
             recipes[id] = make_recipe(catalogue[id], catalogue, launcher.platform)
             infos[id].recipe = recipes[id].digest
@@ -39,7 +45,7 @@ def prepared(
 
         def start(id: str) -> None:
             with blaming(id):
-                if launcher.missing(recipes[id]):
+                if not launcher.is_built(recipes[id]):
                     say(f"Building {id}")
                 infos[id].image = launcher.build(recipes[id])
                 infos[id].versions = pool.greet(id).versions
@@ -50,6 +56,15 @@ def prepared(
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
         yield pool, infos
+
+
+def _excuse(info: RuntimeInfo, recipe: Recipe, error: CannotImport) -> None:
+    """What `pip install` gives today may not import. That is news for users, and no fault of ours."""
+    installed = {package.name: package.version for package in recipe.environment.lock.python}
+    info.status, info.versions = "unusable", {"python": recipe.runtime.python or "", **installed}
+    shown = ("python", "tensorflow", "keras", "numpy", "protobuf")
+    named = ", ".join(f"{name} {version}" for name, version in info.versions.items() if name.startswith(shown))
+    info.problem = f"What `pip install` gives today ({named}) cannot be imported. {error.__cause__}"
 
 
 def _announce(launcher: Launcher, recipes: Sequence[Recipe], say: Say) -> None:

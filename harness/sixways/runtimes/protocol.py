@@ -22,8 +22,16 @@ class Tensor(msgspec.Struct, frozen=True):
     file: str
 
 
+def open_folder(parent: Path, name: str) -> Path:
+    """A new folder that a worker can use, as whichever user it runs. The run's own folder keeps others out."""
+    (parent / name).mkdir()
+    (parent / name).chmod(0o777)
+    return parent / name
+
+
 def write_tensor(name: str, array: Array, path: Path) -> Tensor:
     path.write_bytes(encode(array))
+    path.chmod(0o644)
     return Tensor(name, dtype_name(array), array.shape, str(path))
 
 

@@ -1,19 +1,21 @@
 """Everything that goes into one runtime. Both launchers build from this, and name what they build by its hashes."""
 
 import os
-import shutil
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
+from itertools import product
 from pathlib import Path, PurePath
 from typing import Any
 
 import msgspec
+from packaging.requirements import Requirement
 
 from sixways.folders import IMAGES, cache
 from sixways.runtimes.catalogue import Catalogue, Runtime
-from sixways.runtimes.locks import Lock, Wanted, read_lock, write_lock
+from sixways.runtimes.locks import PLATFORMS, Lock, Wanted, read_lock, write_lock
 from sixways.storage import digest
 
 # One thread a worker: the controller fills the cores with workers.
@@ -86,9 +88,10 @@ class Recipe:
             **{name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")},
             **dict.fromkeys(_THREAD_SETTINGS, "1"),
             **({"PYTHONPATH": str(root / self.overlay.folder)} if self.overlay else {}),
-            "PATH": f"{root / self.environment.folder}/bin:{Path(bash()).parent}:/usr/bin:/bin",
+            "PATH": f"{root / self.environment.folder}/bin:/usr/bin:/bin",
             "HOME": str(scratch),
             "TMPDIR": str(scratch),
+            "USER": "sixways",  # a container has no entry for its user
             "LANG": "C.UTF-8",
             "CUDA_VISIBLE_DEVICES": "-1",
             "PYTHONHASHSEED": "0",
@@ -96,34 +99,47 @@ class Recipe:
         }
 
 
-def bash() -> str:
-    return shutil.which("bash") or "/bin/bash"
-
-
 def worker_kind(runtime: Runtime) -> WorkerKind:
     text = (IMAGES / runtime.worker / "worker.toml").read_text(encoding="utf-8")
     return msgspec.convert(tomllib.loads(text), WorkerKind)
 
 
-def shipped_lock(name: str, wanted: Wanted) -> Path:
-    return IMAGES / "locks" / wanted.platform / f"{name}.json"
+def unsupported(runtime: Runtime, catalogue: Catalogue, platform: str) -> str | None:
+    if platform == "linux-64" or (catalogue[runtime.base or runtime.id].macos and not worker_kind(runtime).toolchain):
+        return None
+    return f"It has no build for {platform}; `--backend docker` runs it."
 
 
-def find_lock(name: str, wanted: Wanted) -> Lock:
-    """The shipped lock, or else one that is resolved now and kept in the cache."""
-    kept = cache() / "locks" / f"{name}-{digest(wanted)}.json"
-    return read_lock(shipped_lock(name, wanted), wanted) or read_lock(kept, wanted) or write_lock(kept, wanted)
+def find_lock(path: Path, wanted: Wanted) -> Lock:
+    """The lock in this file, or else one that is resolved now and kept in the cache."""
+    kept = _cached_lock(path.stem, wanted)
+    return read_lock(path, wanted) or read_lock(kept, wanted) or write_lock(kept, wanted)
+
+
+def _cached_lock(name: str, wanted: Wanted) -> Path:
+    return cache() / "locks" / digest(wanted) / f"{name}.json"
 
 
 def make_recipe(
-    runtime: Runtime, catalogue: Catalogue, platform: str, lock: Callable[[str, Wanted], Lock] = find_lock
+    runtime: Runtime, catalogue: Catalogue, platform: str, lock: Callable[[Path, Wanted], Lock] = find_lock
 ) -> Recipe:
-    def environment(name: str, wanted: Wanted) -> Environment:
-        return Environment(name, lock(name, wanted))
+    def environment(name: str, folder: Path | str | None, wanted: Wanted) -> Environment:
+        path = Path(folder, platform, f"{name}.json") if folder and not wanted.day else _cached_lock(name, wanted)
+        return Environment(name, lock(path, wanted))
 
     def packages(row: Runtime, **more: Any) -> Environment:
-        fields = {name: getattr(row, name) for name in ("packages", "before", "without", "exact")}
-        return environment(row.id, Wanted(platform=platform, python=base.python, **fields, **more))
+        named = (row.macos, *row.packages[1:]) if row.macos and platform != "linux-64" else row.packages
+        wanted = Wanted(
+            platform=platform,
+            python=base.python,
+            packages=named,
+            before=row.before,
+            without=tuple(name for name in row.without if name != Requirement(named[0]).name),
+            exact=row.exact,
+            day=date.today().isoformat() if row.floating else None,
+            **more,
+        )
+        return environment(row.id, row.locks, wanted)
 
     kind = worker_kind(runtime)
     base = catalogue[runtime.base or runtime.id]
@@ -132,5 +148,23 @@ def make_recipe(
     if runtime.base and runtime.packages:
         overlay = packages(runtime, over=tuple(package.pin for package in main.lock.python))
     if kind.toolchain:
-        toolchain = environment(f"toolchain-{runtime.worker}", Wanted(platform=platform, conda=kind.toolchain))
+        wanted = Wanted(platform=platform, conda=kind.toolchain)
+        toolchain = environment(f"toolchain-{runtime.worker}", IMAGES / "locks", wanted)
     return Recipe(runtime, kind, main, overlay, toolchain)
+
+
+def write_locks(ids: Sequence[str], catalogue: Catalogue, upgrade: bool) -> list[Path]:
+    """Returns the files written. `upgrade` renews only these runtimes' own locks, not those of their bases."""
+    written: list[Path] = []
+
+    def lock(path: Path, wanted: Wanted) -> Lock:
+        renew = upgrade and path.stem in ids and path not in written
+        if renew or not (found := read_lock(path, wanted)):
+            written.append(path)
+            return write_lock(path, wanted)
+        return found
+
+    for id, platform in product(ids, PLATFORMS):
+        if not unsupported(catalogue[id], catalogue, platform):
+            make_recipe(catalogue[id], catalogue, platform, lock)
+    return written

@@ -8,7 +8,7 @@ import numpy as np
 from sixways.errors import BrokenRuntime
 from sixways.folders import IMAGES
 from sixways.runtimes.client import StepFailed, Worker
-from sixways.runtimes.protocol import VERSION, Hello, Loaded, Ran, write_tensor
+from sixways.runtimes.protocol import VERSION, Hello, Loaded, Ran, open_folder, write_tensor
 
 START_DEADLINE = 300.0
 
@@ -17,9 +17,14 @@ _FILES = {"graphdef": "affine.pb", "tflite": "affine.tflite", "onnx": "affine.on
 _X = np.array([[1.0, -2.0, 0.5]], "float32")
 
 
+class CannotImport(BrokenRuntime):
+    """The library under test fails before it is asked anything."""
+
+
 def prepare_smoke(shared: Path) -> None:
-    shutil.copytree(IMAGES / "smoke", shared / "smoke", copy_function=shutil.copyfile)
-    (shared / "smoke").chmod(0o755)
+    folder = open_folder(shared, "smoke")
+    for name in _FILES.values():
+        Path(shutil.copyfile(IMAGES / "smoke" / name, folder / name)).chmod(0o644)
 
 
 def greet(worker: Worker, shared: Path) -> Hello:
@@ -29,7 +34,8 @@ def greet(worker: Worker, shared: Path) -> Hello:
             raise BrokenRuntime(f"The worker speaks protocol {hello.protocol}, and sixways speaks {VERSION}.")
         _check_answer(worker, hello, shared)
     except StepFailed as failure:
-        raise BrokenRuntime(f"It failed its smoke test. {_cause(str(failure))}{failure}") from failure
+        kind = CannotImport if (failure.command, failure.how) == ("hello", "error") else BrokenRuntime
+        raise kind(f"It failed its smoke test. {_cause(str(failure))}{failure}") from failure
     return hello
 
 

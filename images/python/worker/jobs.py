@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Callable, Dict, List, Optional
@@ -40,7 +41,7 @@ class Jobs:
     def hello(self, request: Message) -> Message:
         reply = {
             "protocol": PROTOCOL,
-            "versions": VERSIONS,
+            "versions": dict(sorted(VERSIONS.items())),
             "routes": [entry.declared for entry in ROUTES.values()],
             "loaders": [entry.declared for entry in LOADERS.values()],
         }
@@ -90,6 +91,8 @@ class Jobs:
         self._cleanup.close()
         if keras:
             keras.backend.clear_session()
+        if "tf_keras" in sys.modules:
+            sys.modules["tf_keras"].backend.clear_session()
 
     def _call(self, function: Callable[..., Any], request: Message) -> Any:
         """Give a route or loader what its parameters name: a field of the request, or something made from it."""

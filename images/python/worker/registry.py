@@ -24,10 +24,6 @@ class Runner(NamedTuple):
     call: Callable[[List[Any]], Sequence[Any]]
 
 
-class Refusal(Exception):
-    """The artifact lacks what was asked for. Any other error that our own code raises is our fault."""
-
-
 Table = Dict[Tuple[str, str], Entry]
 ROUTES: Table = {}
 LOADERS: Table = {}

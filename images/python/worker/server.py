@@ -6,10 +6,11 @@ import sys
 import time
 import traceback
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, Dict
 
-from worker.jobs import Jobs, Message
-from worker.registry import Refusal
+from worker.refusal import Refusal
+
+Message = Dict[str, Any]
 
 _OURS = str(Path(__file__).parent)
 _UNDER_TEST = re.compile(r"/(tensorflow\w*|keras|tf_keras|tf2onnx|ai_edge_litert|tflite_runtime|onnxruntime)/")
@@ -30,11 +31,15 @@ def _failure(error: Exception) -> Message:
 
 
 def serve(replies: IO[str]) -> None:
-    jobs = Jobs()
+    jobs = None
     for line in sys.stdin.buffer:
         request = json.loads(line.decode("utf-8"))
         started = time.process_time()
         try:
+            if not jobs:
+                from worker.jobs import Jobs  # here, so that a library that cannot be imported gets a reply
+
+                jobs = Jobs()
             reply = {"ok": True, **getattr(jobs, request["command"])(request)}
         except Exception as error:
             reply = _failure(error)

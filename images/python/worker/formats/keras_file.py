@@ -18,3 +18,13 @@ def save_keras(model: Any, path: str) -> None:
 @loader("savedmodel", "load_model", binds="position", routes=["model.save"])
 def load_keras(path: str) -> Runner:
     return keras_runner(keras.models.load_model(path))
+
+
+# Importing tf_keras registers its classes with TensorFlow, which would change what the other loaders do.
+@loader("keras-h5", "tf_keras", needs="tf_keras", binds="position", process="tf_keras")
+@loader("keras-zip", "tf_keras", needs="tf_keras", binds="position", process="tf_keras")
+@loader("savedmodel", "tf_keras", needs="tf_keras", binds="position", routes=["model.save"], process="tf_keras")
+def load_tf_keras(path: str) -> Runner:
+    import tf_keras
+
+    return keras_runner(tf_keras.models.load_model(path))

@@ -5,7 +5,8 @@ from typing import Any, List
 
 from worker.graphs import session_runner
 from worker.libraries import tf, v1
-from worker.registry import Refusal, Runner, loader, route
+from worker.refusal import Refusal
+from worker.registry import Runner, loader, route
 
 
 @route("savedmodel", "model.save", "model", needs="keras<3")

@@ -1,0 +1,22 @@
+name: tests
+
+on:
+  push:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      # The runner has a Docker engine and Chrome, and nothing may be skipped for want of them.
+      - run: python3 -m venv .venv && .venv/bin/pip install -q tox && .venv/bin/tox
+        env:
+          SIXWAYS_TEST_NO_SKIPS: "1"

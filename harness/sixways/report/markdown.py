@@ -1,0 +1,23 @@
+"""A run as Markdown, for a CI job's summary."""
+
+import re
+from collections.abc import Sequence
+
+from sixways.report.summary import remarks, verdict_table
+from sixways.results import Results
+
+MARK = "<!-- sixways -->"
+
+
+def escaped(text: str) -> str:
+    """One line that stays text."""
+    return re.sub(r"[\\`*_\[\]<>|&#~!@$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    header, *body = ([escaped(each) for each in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
+
+
+def render_markdown(results: Results) -> str:
+    return "\n\n".join([MARK, "## sixways", table(verdict_table(results)), *map(escaped, remarks(results))]) + "\n"

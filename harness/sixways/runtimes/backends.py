@@ -1,0 +1,27 @@
+"""Choose a launcher."""
+
+from collections.abc import Callable
+
+from sixways.errors import BadInput
+from sixways.runtimes.launcher import Launcher
+from sixways.runtimes.local import LocalLauncher
+from sixways.settings import Settings
+
+
+def choose_launcher(backend: str, settings: Settings, say: Callable[[str], None]) -> Launcher:
+    launcher = _launcher(backend, settings)
+    if backend == "auto":
+        say("Backend: docker." if launcher.name == "docker" else "Backend: local, since no Docker engine can be used.")
+    return launcher
+
+
+def _launcher(backend: str, settings: Settings) -> Launcher:
+    if backend != "local":
+        from sixways.runtimes.containers import DockerLauncher  # the SDK is slow to import
+
+        try:
+            return DockerLauncher(settings.base_image)
+        except BadInput:
+            if backend == "docker":
+                raise
+    return LocalLauncher()

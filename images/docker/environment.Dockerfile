@@ -1,0 +1,21 @@
+# One lock, as one layer over UNDER: the base image or, for an overlay, the environment that it shadows.
+ARG INSTALLER
+ARG UNDER
+
+FROM ${UNDER} AS under
+
+FROM ${INSTALLER} AS build
+ARG STAGE
+LABEL sixways.stage=${STAGE}
+ARG TARGET
+ARG ENVIRONMENT
+COPY --from=under /opt /opt
+COPY network /network
+COPY install.py lock.json /build/
+RUN . /network/variables \
+    && /installer/bin/python /build/install.py /build/lock.json "$TARGET" "$ENVIRONMENT" /downloads \
+    && rm -rf /downloads
+
+FROM ${UNDER}
+ARG TARGET
+COPY --from=build ${TARGET} ${TARGET}
