@@ -11,16 +11,9 @@ Verdict = Literal[
 ]
 FAILURES: tuple[Verdict, ...] = ("mismatch", "export-error", "load-error", "run-error", "crash", "timeout")
 FORMATS = (
-    "checkpoint",
-    "metagraph",
-    "graphdef",
-    "savedmodel",
-    "keras-h5",
-    "keras-zip",
-    "keras-weights",
-    "tflite",
-    "onnx",
-)
+    "checkpoint", "metagraph", "graphdef", "graphdef-text", "savedmodel", "keras-h5", "keras-zip", "keras-weights",
+    "arrays", "tensorproto", "tflite", "onnx",
+)  # fmt: skip
 
 
 class Sample(msgspec.Struct, frozen=True):
@@ -48,6 +41,8 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True):
     tolerance: float | None = None
     call: int | None = None  # the first call that failed, counted from 1
     sample: Sample | None = None
+    diagnosis: str = ""  # where a mismatch comes from
+    repeat: Literal["confirmed", "varies"] | None = None  # what new processes gave
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -85,6 +80,7 @@ class Results(msgspec.Struct, kw_only=True):
     runtimes: dict[str, RuntimeInfo] = {}
     cases: dict[str, Case] = {}
     cells: list[Cell] = []
+    not_run: dict[str, int] = {}  # planned cells that there was no time for, by format
     findings: dict[str, dict[str, str]] = {}
 
     @property

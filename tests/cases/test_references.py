@@ -36,14 +36,14 @@ SAME_EVERYWHERE = [
 ]
 
 
-def references(pool, subject, folder):
+def references(pool, subject):
     writers = [id for id in WRITERS if not lacking(pool.greet(id), subject)]
-    return [Bench(pool).reference(subject, writer, folder) for writer in writers]
+    return [Bench(pool).reference(subject, writer) for writer in writers]
 
 
 @pytest.mark.parametrize("subject", SAME_EVERYWHERE, ids=lambda each: each.layers[-1].class_name)
-def test_writers_agree_on_the_reference(pool, subject, tmp_path):
-    first, *others = references(pool, subject, tmp_path)
+def test_writers_agree_on_the_reference(pool, subject):
+    first, *others = references(pool, subject)
     assert others
     tolerances = [scale.tolerance("float32") for scale in first.scales]
     for other in others:
@@ -51,9 +51,9 @@ def test_writers_agree_on_the_reference(pool, subject, tmp_path):
             assert compare(expected, actual, tolerances).problem == ""
 
 
-def test_drawn_cases_build_and_reveal(pool, tmp_path):
+def test_drawn_cases_build_and_reveal(pool):
     for subject in islice(draw_cases(5), 45):
-        made = references(pool, subject, tmp_path)
+        made = references(pool, subject)
         usable = [each for each in made if isinstance(each, Reference)]
         # TensorFlow's CPU kernels refuse some valid layouts and dilations, in some versions.
         assert all(

@@ -9,11 +9,12 @@ import pytest
 
 from sixways.errors import BrokenRuntime
 from sixways.matrix.cells import Bench
+from sixways.matrix.plan import Read
 from sixways.matrix.steps import Artifact, Reference
 from sixways.matrix.tolerance import Scale
 from sixways.runtimes.local import LocalProcess
 from sixways.runtimes.pool import Pool
-from sixways.runtimes.protocol import Exported, Loader, Route, write_tensor
+from sixways.runtimes.protocol import Exported, Loader, Route
 from support.running import DENSE
 
 
@@ -30,9 +31,9 @@ class FaultyLauncher:
 def read():
     with Pool(FaultyLauncher(), {"fake": None}, 1, deadline=2) as pool:
         x = np.array([[1, 2, 3]], "float32")
-        reference = Reference(DENSE, [[write_tensor("x0", x, pool.shared / "x")]], [[2 * x + 1]], [Scale(7, 0, 4)], 1)
+        reference = Reference(DENSE, [[x]], [[2 * x + 1]], [Scale(7, 0, 4)], 1)
         artifact = Artifact(Route("graphdef", "freeze"), pool.shared, Exported("model"))
-        yield lambda fault: Bench(pool).read(reference, "writer", artifact, "fake", Loader("graphdef", fault))
+        yield lambda fault: Bench(pool).read(reference, "writer", artifact, Read("fake", Loader("graphdef", fault)))
 
 
 @pytest.mark.parametrize(

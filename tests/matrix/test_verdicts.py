@@ -8,6 +8,7 @@ from sixways.cases.files import read_cases
 from sixways.cases.model import Case, Input
 from sixways.folders import CASES
 from sixways.matrix.plan import Job
+from sixways.matrix.profiles import PROFILES
 from sixways.runtimes.client import Worker
 from support.running import DENSE, case, layer, plan, run_jobs
 
@@ -17,7 +18,7 @@ READERS = [*WRITERS, "litert", "c-tf1.15", "c-tf2.15", "c-tf2.22", "go-tf2.15", 
 
 def test_shuffled_cells_get_the_same_verdicts(pool):
     cases = [read_cases(CASES / "quick.json")[index] for index in (0, 8, 10)]
-    jobs = plan(pool, cases, WRITERS, READERS)
+    jobs = plan(pool, cases, WRITERS, READERS, routes=PROFILES["quick"].routes)
     pieces = [Job(job.case, job.writer, {route: list(reads)}) for job in jobs for route, reads in job.exports.items()]
     shuffle = random.Random(1).shuffle
     shuffle(pieces)

@@ -68,6 +68,7 @@ def test_a_signal_in_a_container_is_a_crash_as_it_is_locally(engine, containers)
 
     def step(worker):
         engine.kill(container["Id"], signal.SIGABRT)
+        wait_until(lambda: container["Id"] not in workers(engine))
         with pytest.raises(Exception, match="SIGABRT") as failure:
             worker.ask("hello", dict, protocol=1)
         return failure.value.how

@@ -42,6 +42,6 @@ for line in sys.stdin:
         values = [2 * x + 1 for x in array.array("f", Path(given["file"]).read_bytes())]
         if fault != "no-file":
             Path("y").write_bytes(array.array("f", values[:1] if fault == "short-file" else values).tobytes())
-        file = given["file"] if fault == "foreign-file" else str(Path("y").resolve())
+        file = sys.argv[0] if fault == "foreign-file" else str(Path("y").resolve())
         reply["outputs"] = [] if fault == "no-outputs" else [{**given, "name": "y", "file": file}]
     print(json.dumps(reply), flush=True)

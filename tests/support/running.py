@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import msgspec
 import psutil
@@ -40,7 +41,9 @@ def plan(pool, cases, writers, readers, formats=FORMATS, routes=("*",)):
 
 def run_jobs(pool, jobs):
     cells = []
-    execute(pool, jobs, lambda cell, count: cell and cells.append(cell))
+    execute(
+        pool, jobs, SimpleNamespace(exported=lambda *_: None, settled=lambda cell, job: cell and cells.append(cell))
+    )
     return cells
 
 

@@ -1,12 +1,15 @@
 """The features of a case: what drawing steers by, and what coverage counts."""
 
+import itertools
 import json
 from collections.abc import Iterator
 from typing import Any, get_args
 
 from sixways.cases.layers import KINDS, MODELS, Kind
 from sixways.cases.layers.dense import WIDE
-from sixways.cases.model import Case, Layer, Structure, output_names, sources, walk
+from sixways.cases.model import Case, Dtype, Input, Layer, LooseTensor, Structure, output_names, sources, walk
+
+LOOSE_TENSORS = [LooseTensor(dtype, shape) for shape in ((2, 3), (), (0, 2)) for dtype in get_args(Dtype)]
 
 
 def setting(argument: str, value: Any) -> str:
@@ -24,7 +27,6 @@ def argument_feature(kind: Kind, argument: str, value: Any) -> str:
 
 def _layer_features(layer: Layer) -> Iterator[str]:
     if layer.class_name in MODELS:
-        yield f"nested {layer.class_name}"
         return
     kind = KINDS[layer.class_name]
     yield kind.name
@@ -49,6 +51,9 @@ def _shape_features(case: Case) -> dict[str, bool]:
         "branches": len(set(taken)) < len(taken),
         "integer input": any(each.dtype != "float32" for each in case.inputs),
         "wide": any(max(layer.config.get(size, 0) for size in ("units", "filters")) >= WIDE for layer in layers),
+        "stateful": any(layer.config.get("stateful") for layer in layers),
+        "masked": any(layer.class_name == "Masking" or layer.config.get("mask_zero") for layer in layers),
+        **{f"nested {name}": any(layer.class_name == name for layer in layers) for name in MODELS},
         "stacked RNNs": sum("recurrent_dropout" in KINDS[each].optional for each in _classes(layers)) > 1,
     }
 
@@ -57,6 +62,43 @@ def _classes(layers: list[Layer]) -> list[str]:
     return [layer.class_name for layer in layers if layer.class_name not in MODELS]
 
 
+def tensor_feature(tensor: LooseTensor) -> str:
+    return f"{'scalar' if not tensor.shape else 'empty' if 0 in tensor.shape else 'full'} {tensor.dtype} tensor"
+
+
+def tensor_features(case: Case) -> frozenset[str]:
+    return frozenset(map(tensor_feature, case.tensors))
+
+
+def _traits(case: Case) -> list[str]:
+    return [name for name, present in _shape_features(case).items() if present]
+
+
 def features(case: Case) -> frozenset[str]:
-    found = {name for name, present in _shape_features(case).items() if present}
-    return frozenset(found.union(*map(_layer_features, walk(case.layers))))
+    return tensor_features(case).union(_traits(case), *map(_layer_features, walk(case.layers)))
+
+
+def combinations(case: Case) -> frozenset[str]:
+    """The model's features, and each pair of its traits and its most used layers."""
+    common = {name for name in _classes(list(walk(case.layers))) if KINDS[name].share > 2}
+    pairs = itertools.combinations(sorted({*_traits(case), *common}), 2)
+    return (features(case) - tensor_features(case)).union(map(" + ".join, pairs))
+
+
+def all_features() -> dict[str, list[str]]:
+    """Every feature that drawing can give, by group."""
+    groups = {"structure": list(_shape_features(Case("dense", (Input((1,)),), (Layer("Dense"),))))}
+    for kind in KINDS.values():
+        found = [kind.name, *([f"{kind.name} with defaults"] if kind.optional else [])]
+        for argument, choices in {**kind.required, **kind.optional}.items():
+            found += [argument_feature(kind, argument, each) for each in ([None] if callable(choices) else choices)]
+        for name in found:
+            groups.setdefault("activations" if name.startswith("activation=") else kind.family, []).append(name)
+    groups["tensors"] = list(map(tensor_feature, LOOSE_TENSORS))
+    return {group: list(dict.fromkeys(names)) for group, names in groups.items()}
+
+
+def describe_layer(layer: Layer) -> str:
+    """As it would be written in Python."""
+    arguments = [*map(describe_layer, layer.layers), *(f"{name}={value!r}" for name, value in layer.config.items())]
+    return f"{layer.class_name}({', '.join(arguments)})"

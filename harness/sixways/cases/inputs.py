@@ -1,8 +1,10 @@
 """The calls that a case is run on."""
 
+from typing import Any
+
 import numpy as np
 
-from sixways.cases.model import Case, Input, walk
+from sixways.cases.model import Case, Input, LooseTensor, walk
 from sixways.runtimes.protocol import Array
 
 Calls = list[list[Array]]
@@ -25,6 +27,28 @@ def _values(case: Case, spec: Input, batch: int, random: np.random.RandomState) 
 
 def calls_for(case: Case) -> Calls:
     """Two calls with different inputs, and a third at another batch size where that is open."""
-    random = np.random.RandomState(case.seed)  # unlike a Generator, its stream is the same in every NumPy
+    # Unlike a Generator's, a RandomState's stream is the same in every NumPy.
+    streams = [np.random.RandomState([case.seed, index]) for index in range(len(case.inputs))]
     batches = (case.batch, case.batch) if case.batch else (1, 1, 3)
-    return [[_values(case, spec, batch, random) for spec in case.inputs] for batch in batches]
+    return [
+        [_values(case, spec, batch, random) for spec, random in zip(case.inputs, streams, strict=True)]
+        for batch in batches
+    ]
+
+
+def _loose(spec: LooseTensor, random: np.random.RandomState) -> Array:
+    """The values that break encoders: each dtype's ends, and strings that are not text."""
+    dtype: np.dtype[Any] = np.dtype(object if spec.dtype == "string" else spec.dtype)
+    values: list[object] = [True, False, True]
+    if dtype.kind == "O":
+        values = [b"plain", b"", "na\u00efve".encode(), b"\xff\x00zero\x00", b"long" * 70]
+    elif dtype.kind in "iu":
+        values = [np.iinfo(dtype).max, np.iinfo(dtype).min + (dtype.kind == "u"), 7]
+    elif dtype.kind in "fc":
+        values = [np.finfo(dtype).max, np.finfo(dtype).tiny, -0.1, 1.5 - 2j if dtype.kind == "c" else np.inf]
+    return np.resize(random.permutation(np.array(values, dtype)), spec.shape)
+
+
+def tensors_for(case: Case) -> dict[str, Array]:
+    random = np.random.RandomState(case.seed)
+    return {f"t{index}": _loose(spec, random) for index, spec in enumerate(case.tensors)}

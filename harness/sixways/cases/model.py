@@ -10,6 +10,10 @@ from sixways.storage import digest
 
 Family = Literal["dense", "conv", "rnn"]
 Structure = Literal["functional", "sequential", "deferred"]
+Dtype = Literal[
+    "float32", "float64", "float16", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "bool",
+    "complex64", "complex128", "string",
+]  # fmt: skip
 Config = dict[str, Any]
 Shape = tuple[int, ...]
 
@@ -40,6 +44,11 @@ class Compile(Record, frozen=True):
     metrics: tuple[str, ...] = ()
 
 
+class LooseTensor(Record, frozen=True):
+    dtype: Dtype
+    shape: Annotated[tuple[Annotated[int, msgspec.Meta(ge=0, le=64)], ...], msgspec.Meta(max_length=3)] = ()
+
+
 class Case(Record, frozen=True, dict=True):
     family: Family
     inputs: Annotated[tuple[Input, ...], msgspec.Meta(min_length=1, max_length=10)]
@@ -48,6 +57,7 @@ class Case(Record, frozen=True, dict=True):
     structure: Structure = "functional"
     batch: _Size | None = None
     compile: Compile | None = None
+    tensors: Annotated[tuple[LooseTensor, ...], msgspec.Meta(max_length=10)] = ()  # for `tensorproto`
 
     @cached_property
     def id(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from hypothesis import strategies as st
 
 from sixways.cases.choices import Chooser
-from sixways.cases.features import argument_feature
+from sixways.cases.features import LOOSE_TENSORS, argument_feature, tensor_feature
 from sixways.cases.layers import CHAINED, EMBEDDING, KINDS, MASKING, MERGES, MODELS, Kind
 from sixways.cases.layers.dense import WIDE
 from sixways.cases.layers.kind import options
@@ -211,6 +211,7 @@ class _Builder:
             structure=choose.any(structures[::-1]),
             batch=choose.any((1, 2) if self.stateful else (None, None, 1, 2)),
             compile=choose.any(_COMPILED) if choose.one_in(4) else None,
+            tensors=(choose.rare(LOOSE_TENSORS, lambda each: choose.seen(tensor_feature(each))),),
         )
 
 

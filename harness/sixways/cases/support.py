@@ -1,11 +1,11 @@
 """Whether a runtime can build a case, from what its worker declares."""
 
-from packaging.version import Version
+from packaging.specifiers import SpecifierSet
 
 from sixways.cases.features import setting
 from sixways.cases.layers import KINDS, MODELS
 from sixways.cases.model import Case, walk
-from sixways.runtimes.protocol import Hello
+from sixways.runtimes.protocol import Hello, release
 
 
 def lacking(hello: Hello, case: Case) -> str | None:
@@ -21,7 +21,7 @@ def lacking(hello: Hello, case: Case) -> str | None:
             if argument.endswith("activation") and isinstance(value, str) and value not in hello.activations:
                 return f"the activation {value}"
         settings = {setting(*pair) for each in (layer, *layer.layers) for pair in each.config.items()}
-        for needed, since in KINDS[layer.class_name].since.items():
-            if needed in settings and Version(hello.versions["keras"].partition("-")[0]) < Version(since):
+        for needed, versions in KINDS[layer.class_name].needs.items():
+            if needed in settings and release(hello.versions["keras"]) not in SpecifierSet(versions):
                 return f"{needed} in {layer.class_name}"
     return None

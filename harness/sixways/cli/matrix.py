@@ -18,6 +18,7 @@ def matrix(
     format: Annotated[list[str] | None, Option(metavar="ID", help="Export to these formats.")] = None,
     reader: Annotated[list[str] | None, Option(metavar="ID", help="Load in these runtimes.")] = None,
     backend: BackendOption = Backend.auto,
+    time: Annotated[float | None, Option(metavar="MINUTES", help="Run the most varied cells for so long.")] = None,
     jobs: Jobs = None,
     shard: Annotated[str, Option(metavar="I/N", help="Run one part of the plan, for `sixways merge`.")] = "1/1",
     out: Out = Path("reports"),
@@ -38,7 +39,7 @@ def matrix(
 
     settings = load_settings()
     catalogue = load_catalogue(settings)
-    options = Options(profile, seed, models, case or (), writer or (), format or (), reader or (), shard)
+    options = Options(profile, seed, models, case or (), writer or (), format or (), reader or (), shard, time)
     scope = resolve(options, catalogue)
     check_folder(out)
     launcher = choose_launcher(backend, settings, say)

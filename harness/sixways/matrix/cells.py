@@ -1,15 +1,19 @@
 """Run a step in a worker, and turn whatever happens into a cell."""
 
+import copy
 import re
 import time
+from collections import OrderedDict
 from collections.abc import Callable
-from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from sixways.cases.features import tensor_features
 from sixways.cases.model import Case
 from sixways.errors import BrokenRuntime
 from sixways.matrix import steps
+from sixways.matrix.plan import Read
 from sixways.matrix.steps import Artifact, NoReference, Reference
+from sixways.matrix.tolerance import unjudgeable
 from sixways.results import Cell, Verdict
 from sixways.runtimes.client import StepFailed, Worker
 from sixways.runtimes.pool import Place, Pool
@@ -20,6 +24,7 @@ Made = TypeVar("Made")
 
 _ERRORS: dict[str, Verdict] = {"export": "export-error", "load": "load-error", "run": "run-error"}
 _MESSAGE_LENGTH = 3000
+_KEPT_REFERENCES = 4000  # a run against the clock comes back to a case with one route at a time
 
 
 def blank(case: Case, writer: str, route: Route | None = None, reader: str = "", loader: Loader | None = None) -> Cell:
@@ -38,40 +43,84 @@ def blank(case: Case, writer: str, route: Route | None = None, reader: str = "",
     )
 
 
+class Trial(NamedTuple):
+    """Where one cell stands in the matrix."""
+
+    case: Case
+    writer: str
+    route: Route
+    read: Read
+
+
 class Bench:
     """Each method gives what its step made, or the cell that says why there is nothing."""
 
-    def __init__(self, pool: Pool, fresh: bool = False) -> None:
+    def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._fresh = fresh
-        self._temporary = re.compile(re.escape(str(pool.root)) + r"(?:/(?:shared|(?:job|worker|artifact)\b[-\w]*))*")
+        self._fresh = False
+        self._references: OrderedDict[tuple[str, str], Reference | Cell] = OrderedDict()
+        self._temporary = re.compile(re.escape(str(pool.root)) + r"(?:/(?:shared|(?:worker|artifact)\b[-\w]*))*")
         installed = r"/\w+/([\w.+-]+)-[0-9a-f]{12}(?:/lib/python[\d.]+/site-packages)?"
         self._installed = re.compile(re.escape(str(pool.launcher.root)) + installed)
 
-    def reference(self, case: Case, writer: str, folder: Path) -> Reference | Cell:
-        cell = blank(case, writer)
-        made = self._attempt(cell, Place(writer), lambda worker: steps.take_reference(worker, case, folder))
-        if cell.verdict in ("crash", "timeout"):
-            cell.verdict = "no-reference"
-        return made or cell
+    def in_new_processes(self) -> "Bench":
+        """A bench that shares this one's references, and runs each step in a process that has run nothing."""
+        other = copy.copy(self)
+        other._fresh = True
+        return other
 
-    def export(self, reference: Reference, writer: str, route: Route, folder: Path) -> Artifact | Cell:
+    def reference(self, case: Case, writer: str) -> Reference | Cell:
+        if not (found := self._references.get((case.id, writer))):
+            cell = blank(case, writer)
+            made = self._attempt(cell, Place(writer), lambda worker: steps.take_reference(worker, case))
+            if cell.verdict in ("crash", "timeout"):
+                cell.verdict = "no-reference"
+            found = self._references[case.id, writer] = made or cell
+            if len(self._references) > _KEPT_REFERENCES:
+                self._references.popitem(last=False)
+        return found
+
+    def export(self, reference: Reference, writer: str, route: Route) -> Artifact | Cell:
         cell = blank(reference.case, writer, route)
+        if reason := unjudgeable(reference.case, reference.scales, route.precision):
+            cell.verdict, cell.message = "no-reference", reason
+            return cell
         place = Place(writer, route.process)
-        return self._attempt(cell, place, lambda worker: steps.export(worker, reference, route, folder)) or cell
+        return (
+            self._attempt(cell, place, lambda worker: steps.export(worker, reference, route, self._pool.shared)) or cell
+        )
 
-    def read(self, reference: Reference, writer: str, artifact: Artifact, reader: str, loader: Loader) -> Cell:
-        cell = blank(reference.case, writer, artifact.route, reader, loader)
-        place = Place(reader, loader.process)
-        if made := self._attempt(cell, place, lambda worker: steps.read(worker, reference, artifact, loader)):
-            call, (problem, cell.max_abs_error, cell.tolerance, cell.sample) = made
+    def read(self, reference: Reference, writer: str, artifact: Artifact, read: Read) -> Cell:
+        cell = blank(reference.case, writer, artifact.route, *read)
+        place = Place(read.reader, read.loader.process)
+        if made := self._attempt(cell, place, lambda worker: steps.read(worker, reference, artifact, read.loader)):
+            problem, cell.max_abs_error, cell.tolerance, cell.sample, reordered = made.comparison
             cell.verdict = "mismatch" if problem else "match"
             if problem:
-                cell.call, cell.message = call, f"{problem.capitalize()}."
+                cell.call, cell.message = made.call, f"{problem[0].upper()}{problem[1:]}."
+            if problem and made.unrestored:
+                cell.diagnosis = f"Loading left these weights as they were: {', '.join(made.unrestored)}."
+            elif reordered:
+                cell.diagnosis = "The outputs are right, in another order."
+            elif problem and artifact.route.holds_tensors:
+                cell.diagnosis = f"The tensors are {', '.join(sorted(tensor_features(reference.case)))}."
         if cell.call and cell.call > 1:
-            batch = reference.inputs[cell.call - 1][0].shape[0]
+            batch = len(reference.inputs[cell.call - 1][0])
             cell.message += f"\nThis was call {cell.call}, with a batch of {batch}; the calls before it matched."
         return cell
+
+    def trial(self, trial: Trial) -> Cell:
+        """One cell from nothing: its reference, its export and its read."""
+        reference = self.reference(trial.case, trial.writer)
+        if isinstance(reference, Cell):
+            return reference
+        artifact = self.export(reference, trial.writer, trial.route)
+        if isinstance(artifact, Cell):
+            return artifact
+        try:
+            return self.read(reference, trial.writer, artifact, trial.read)
+        finally:
+            artifact.remove()
 
     def _attempt(self, cell: Cell, place: Place, step: Callable[[Worker], Made]) -> Made | None:
         def timed(worker: Worker) -> Made:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from sixways.results import Sample
-from sixways.runtimes.protocol import Array, dtype_name
+from sixways.runtimes.protocol import Array, dtype_name, encode
 
 _SAMPLE_SIZE = 24
 
@@ -17,6 +18,7 @@ class Comparison(NamedTuple):
     error: float | None = None
     tolerance: float | None = None
     sample: Sample | None = None
+    reordered: bool = False
 
     @property
     def severity(self) -> tuple[bool, float]:
@@ -24,23 +26,29 @@ class Comparison(NamedTuple):
         return bool(self.problem), math.inf if self.error is None else share
 
 
-def compare(expected: Sequence[Array], actual: Sequence[Array], tolerances: Sequence[float]) -> Comparison:
-    """The output that is worst for its tolerance."""
+def compare(expected: Sequence[Array], actual: Sequence[Array], tolerances: Sequence[float] | None) -> Comparison:
+    """The output that is worst for its tolerance. With no tolerances, they must be equal bit for bit."""
     if len(actual) != len(expected):
         return Comparison(f"there are {len(actual)} outputs where the reference has {len(expected)}")
-    outputs = zip(expected, actual, tolerances, strict=True)
-    return max((_compare_one(index, *each) for index, each in enumerate(outputs)), key=lambda each: each.severity)
+
+    def one(index: int, array: Array) -> Comparison:
+        return _compare_one(index, expected[index], array, tolerances[index] if tolerances else None)
+
+    worst = max(starmap(one, enumerate(actual)), key=lambda each: each.severity)
+    if worst.problem and all(any(not one(index, each).problem for each in actual) for index in range(len(expected))):
+        return worst._replace(reordered=True)
+    return worst
 
 
-def _compare_one(index: int, expected: Array, actual: Array, tolerance: float) -> Comparison:
+def _compare_one(index: int, expected: Array, actual: Array, tolerance: float | None) -> Comparison:
     if actual.shape != expected.shape:
         return Comparison(f"output {index} has shape {actual.shape} where the reference has {expected.shape}")
     if dtype_name(actual) != dtype_name(expected):
         return Comparison(
             f"output {index} has dtype {dtype_name(actual)} where the reference has {dtype_name(expected)}"
         )
-    if expected.dtype.kind != "f":
-        return Comparison("", 0.0, 0.0) if np.array_equal(actual, expected) else Comparison(f"output {index} differs")
+    if tolerance is None or expected.dtype.kind != "f":
+        return Comparison("", 0.0, 0.0) if encode(actual) == encode(expected) else Comparison(f"output {index} differs")
     errors = np.abs(actual.astype(np.float64) - expected).ravel()
     worst = float(errors.max(initial=0.0))
     if worst <= tolerance:

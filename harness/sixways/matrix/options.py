@@ -1,5 +1,6 @@
 """Turn a user's options into the cases and runtimes of a run, or refuse them before anything is built."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -27,6 +28,7 @@ class Options:
     formats: Sequence[str] = ()
     readers: Sequence[str] = ()
     shard: str = "1/1"
+    minutes: float | None = None
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,14 @@ class Scope:
     routes: Sequence[str]
     readers: Sequence[str]
     shard: Shard
+    minutes: float | None
 
 
 def resolve(options: Options, catalogue: Catalogue) -> Scope:
     if options.profile not in PROFILES:
         raise BadInput(f"There is no profile {options.profile!r}. Choose from: {', '.join(PROFILES)}.")
+    if options.minutes is not None and not 0 < options.minutes < math.inf:
+        raise BadInput("--time takes a number of minutes above 0.")
     profile = PROFILES[options.profile]
     usual = select(profile.runtimes, catalogue, "runtime")
     today = int(datetime.now(UTC).strftime("%Y%m%d"))
@@ -54,7 +59,9 @@ def resolve(options: Options, catalogue: Catalogue) -> Scope:
         shard=parse_shard(options.shard),
         writers=find_runtimes(options.writers, catalogue, "writer") or [id for id in usual if catalogue[id].writes],
         formats=select(options.formats, FORMATS, "format") or FORMATS,
-        routes=profile.routes,
+        # Who names a case or a format wants to know all about it.
+        routes=("*",) if options.case_files or options.formats else profile.routes,
+        minutes=options.minutes or profile.minutes,
         readers=find_runtimes(options.readers, catalogue, "reader") or usual,
         cases=list({case.id: case for case in _cases(options, profile, seed)}.values()),
     )

@@ -3,6 +3,7 @@
 import fnmatch
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from sixways.cases.model import Case
@@ -27,6 +28,9 @@ class Job:
     def size(self) -> int:
         return sum(map(len, self.exports.values()))
 
+    def part(self, route: Route, reads: Sequence[Read]) -> "Job":
+        return Job(self.case, self.writer, {route: reads})
+
 
 @dataclass(frozen=True)
 class Space:
@@ -38,16 +42,21 @@ class Space:
     routes: Sequence[str] = ("*",)  # globs
 
     def jobs(self, cases: Iterable[Case]) -> Iterator[Job]:
+        reads_of = cache(self._reads)
         for case in cases:
-            rebuilders = {reader for reader, hello in self.readers.items() if not lacking(hello, case)}
+            rebuilders = frozenset(reader for reader, hello in self.readers.items() if not lacking(hello, case))
             for writer, hello in self.writers.items():
                 if lacking(hello, case):
                     continue
-                exports = {route: reads for route in hello.routes if (reads := self._reads(route, rebuilders))}
+                exports = {
+                    route: reads
+                    for route in hello.routes
+                    if (case.tensors or not route.holds_tensors) and (reads := reads_of(route, rebuilders))
+                }
                 if exports:
                     yield Job(case, writer, exports)
 
-    def _reads(self, route: Route, rebuilders: set[str]) -> list[Read]:
+    def _reads(self, route: Route, rebuilders: frozenset[str]) -> list[Read]:
         if route.format not in self.formats or not any(fnmatch.fnmatchcase(route.name, each) for each in self.routes):
             return []
         return [

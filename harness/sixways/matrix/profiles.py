@@ -8,14 +8,28 @@ class Profile(NamedTuple):
     models: int
     stored: str | None = None  # a file under cases/, used when no seed is given
     daily: bool = False  # whether the seed is the date, when none is given
+    minutes: float | None = None
     routes: tuple[str, ...] = ("*",)
 
 
 _CORE = ("*-tf1.15", "*-tf2.15", "*-tf2.22", "litert")
 _MAIN = (*_CORE, "*-tf2.8", "py-tf2.19", "py-tf2.22-keras*", "tflite-2.14", "onnxruntime", "py-latest")
+# One or two routes a format. The others multiply the time more than the news.
+_QUICK_ROUTES = (
+    "tf.train.Checkpoint",
+    "Saver",
+    "freeze",
+    "model.*",
+    "tf.saved_model.save",
+    "save_weights(*",
+    "from_keras_model",
+    "from_session",
+    "npz",
+    "make_tensor_proto",
+)
 
 PROFILES = {
-    "quick": Profile(_CORE, 15, stored="quick.json"),
-    "nightly": Profile(_MAIN, 60, daily=True),
+    "quick": Profile(_CORE, 15, stored="quick.json", routes=_QUICK_ROUTES),
+    "nightly": Profile(_MAIN, 900, daily=True, minutes=60),
     "full": Profile(("*",), 30),
 }

@@ -1,7 +1,9 @@
 """One run of the matrix, from its scope to its results."""
 
 import dataclasses
+import threading
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -10,59 +12,94 @@ from typing import Protocol
 from sixways.errors import BadInput
 from sixways.matrix.execute import execute
 from sixways.matrix.options import Scope
-from sixways.matrix.plan import Space
+from sixways.matrix.plan import Job, Space
+from sixways.matrix.select import Selector
 from sixways.matrix.shards import belongs
 from sixways.results import Cell, Results, Shard
 from sixways.runtimes.catalogue import Catalogue
 from sixways.runtimes.launcher import Launcher
 from sixways.runtimes.pool import Pool
 from sixways.runtimes.prepare import prepared
-from sixways.runtimes.protocol import Hello
+from sixways.runtimes.protocol import Hello, Route
 from sixways.storage import digest
 
 
 class Watcher(Protocol):
     def say(self, text: str) -> None: ...
 
-    def begin(self, total: int) -> None: ...
+    def begin(self, total: int, minutes: float | None) -> None: ...
 
     def advance(self, cell: Cell | None, count: int) -> None: ...
 
 
 def run_matrix(scope: Scope, catalogue: Catalogue, launcher: Launcher, jobs: int, watcher: Watcher) -> Results:
-    started = time.monotonic()
     results = Results(seed=scope.seed, profile=scope.profile, started=datetime.now(UTC).isoformat(timespec="seconds"))
     results.shard = scope.shard
     watcher.say(f"Profile {scope.profile}, seed {scope.seed}.")
     ids = [id for id in catalogue if id in scope.writers or id in scope.readers]
+    started = time.monotonic()
     with prepared(launcher, catalogue, ids, jobs, watcher.say) as (pool, results.runtimes):
         recipes = {id: runtime.recipe for id, runtime in results.runtimes.items()}
         results.plan = digest(dataclasses.replace(scope, shard=Shard()), recipes, version("sixways"))
-        _run_cells(scope, pool, results, watcher)
+        try:
+            _run_cells(scope, pool, results, watcher)
+        except KeyboardInterrupt:
+            results.partial = True
     results.cells.sort(key=lambda cell: cell.key)
     results.seconds = round(time.monotonic() - started, 1)
     return results
 
 
-def _run_cells(scope: Scope, pool: Pool, results: Results, watcher: Watcher) -> None:
+def _plan(scope: Scope, pool: Pool, results: Results) -> list[Job]:
     def ready(ids: Sequence[str]) -> Mapping[str, Hello]:
         return {id: pool.hellos[id] for id in ids if id in pool.hellos}
 
-    def record(cell: Cell | None, count: int) -> None:
-        if cell and not results.partial:  # after an interrupt, a worker's death is our doing
-            results.cells.append(cell)
-        watcher.advance(cell, count)
-
     plan = list(Space(ready(scope.writers), ready(scope.readers), scope.formats, scope.routes).jobs(scope.cases))
-    if not plan and not results.broken:
-        absent = [f"{id} is {each.status}: {each.problem}" for id, each in results.runtimes.items() if each.problem]
-        if not any(each.status == "unusable" for each in results.runtimes.values()):
-            reason = " ".join(absent) or "No chosen writer builds a case in a format that a chosen reader reads."
-            raise BadInput(f"These options leave no cell. {reason}")
-    plan = [job for job in plan if belongs(job, scope.shard)]
-    results.cases = {case.id: case for case in scope.cases}
-    watcher.begin(sum(job.size for job in plan))
-    try:
-        execute(pool, plan, record)
-    except KeyboardInterrupt:
-        results.partial = True
+    if not plan and all(each.status in ("ready", "skipped") for each in results.runtimes.values()):
+        absent = " ".join(f"{id} is skipped. {each.problem}" for id, each in results.runtimes.items() if each.problem)
+        reason = absent or "No chosen writer builds a case in a format that a chosen reader reads."
+        raise BadInput(f"These options leave no cell. {reason}")
+    return [job for job in plan if belongs(job, scope.shard)]
+
+
+class _Recorder:
+    def __init__(self, plan: Sequence[Job], results: Results, watcher: Watcher, selector: Selector | None) -> None:
+        self._results = results
+        self._watcher = watcher
+        self._selector = selector
+        self._lock = threading.Lock()
+        self._seen: set[tuple[str, ...]] = set()
+        results.not_run = self._left = Counter[str]()
+        for job in plan:
+            self._count(job, 1)
+
+    def _count(self, job: Job, sign: int) -> None:
+        for route, reads in job.exports.items():
+            self._left[route.format] += sign * len(reads)
+
+    def exported(self, job: Job, route: Route, seconds: float) -> None:
+        if self._selector:
+            self._selector.exported(job, route, seconds)
+
+    def settled(self, cell: Cell | None, job: Job) -> None:
+        with self._lock:
+            if self._results.partial:  # after an interrupt, a worker's death is our doing
+                return
+            self._count(job, -1)
+            if cell and cell.key not in self._seen:  # a later pass may fail the same export again
+                self._seen.add(cell.key)
+                self._results.cases[job.case.id] = job.case
+                self._results.cells.append(cell)
+        if cell and self._selector:
+            self._selector.learn(cell, job)
+        self._watcher.advance(cell, job.size)
+
+
+def _run_cells(scope: Scope, pool: Pool, results: Results, watcher: Watcher) -> None:
+    deadline = time.monotonic() + 60 * (scope.minutes or float("inf"))
+    plan = _plan(scope, pool, results)
+    selector = Selector(plan) if scope.minutes and plan else None
+    if not selector:
+        results.cases = {case.id: case for case in scope.cases}
+    watcher.begin(sum(job.size for job in plan), scope.minutes)
+    execute(pool, selector or plan, _Recorder(plan, results, watcher, selector), lambda: time.monotonic() < deadline)

@@ -7,16 +7,28 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from sixways.cases.inputs import Calls, calls_for
+from sixways.cases.inputs import Calls, calls_for, tensors_for
 from sixways.cases.model import Case, input_name
 from sixways.errors import BrokenRuntime
 from sixways.matrix.compare import Comparison, compare
 from sixways.matrix.tolerance import SHAKES, Scale, measure
 from sixways.runtimes.client import StepFailed, Worker
-from sixways.runtimes.protocol import Built, Exported, Loaded, Loader, Ran, Route, Tensor, open_folder, write_tensor
+from sixways.runtimes.protocol import (
+    Array,
+    Built,
+    Exported,
+    Loaded,
+    Loader,
+    Ran,
+    Route,
+    Tensor,
+    open_folder,
+    write_tensor,
+)
 
 
 class NoReference(Exception):
@@ -26,7 +38,7 @@ class NoReference(Exception):
 @dataclass(frozen=True)
 class Reference:
     case: Case
-    inputs: list[list[Tensor]]
+    inputs: Calls
     outputs: Calls
     scales: list[Scale]
     weights: int
@@ -38,15 +50,34 @@ class Artifact:
     folder: Path
     told: Exported
 
+    def remove(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
 
-def take_reference(worker: Worker, case: Case, folder: Path) -> Reference:
-    """`folder`, which readers can see, gets the inputs. The outputs stay in the controller."""
-    inputs = [
-        [write_tensor(input_name(index), array, folder / f"input-{call}-{index}") for index, array in enumerate(arrays)]
-        for call, arrays in enumerate(calls_for(case))
-    ]
+
+class Reading(NamedTuple):
+    call: int  # the first that differs, or else the closest to differing
+    comparison: Comparison
+    unrestored: tuple[str, ...]
+
+
+def _hand_over(worker: Worker, label: str, names: Sequence[str], arrays: Sequence[Array]) -> list[Tensor]:
+    pairs = enumerate(zip(names, arrays, strict=True))
+    return [write_tensor(name, array, worker.scratch / f"{label}-{index}") for index, (name, array) in pairs]
+
+
+def _input_names(case: Case) -> list[str]:
+    return [input_name(index) for index in range(len(case.inputs))]
+
+
+def _model(worker: Worker, case: Case, inputs: Calls) -> dict[str, object]:
+    calls = [_hand_over(worker, f"call{number}", _input_names(case), arrays) for number, arrays in enumerate(inputs)]
+    return {"architecture": case.architecture, "seed": case.seed, "calls": calls}
+
+
+def take_reference(worker: Worker, case: Case) -> Reference:
+    inputs = calls_for(case)
     try:
-        built = worker.ask("build", Built, architecture=case.architecture, seed=case.seed, calls=inputs, shakes=SHAKES)
+        built = worker.ask("build", Built, None, **_model(worker, case, inputs), shakes=SHAKES)
     except StepFailed as failure:
         if failure.how == "error":
             raise NoReference(f"The case does not build or run in its writer. {failure}") from failure
@@ -63,56 +94,66 @@ def take_reference(worker: Worker, case: Case, folder: Path) -> Reference:
     return Reference(case, inputs, outputs, scales, built.weights)
 
 
-def export(worker: Worker, reference: Reference, route: Route, folder: Path) -> Artifact:
-    """The writer saves into its own folder; the artifact then moves under `folder`, where readers can see it."""
-    case = reference.case
+def export(worker: Worker, reference: Reference, route: Route, shared: Path) -> Artifact:
+    """The writer saves into its own folder; the artifact then moves under `shared`, where readers can see it."""
+    tensors = tensors_for(reference.case) if route.holds_tensors else {}
     draft = open_folder(worker.scratch, "artifact")
     try:
         told = worker.ask(
             "export",
             Exported,
+            None,
             format=route.format,
             route=route.name,
             folder=str(draft),
-            architecture=case.architecture,
-            seed=case.seed,
-            calls=reference.inputs,
+            tensors=_hand_over(worker, "tensor", list(tensors), list(tensors.values())),
+            **_model(worker, reference.case, reference.inputs),
         )
         name = worker.own(told.path).relative_to(draft)
-        home = draft.replace(tempfile.mkdtemp(prefix="artifact-", dir=folder))
+        home = draft.replace(tempfile.mkdtemp(prefix="artifact-", dir=shared))
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+        for given in worker.scratch.glob("tensor-*"):
+            given.unlink()  # they are the reference, and this worker may read next
     return Artifact(route, home, msgspec.structs.replace(told, path=str(home / name)))
 
 
-def read(worker: Worker, reference: Reference, artifact: Artifact, loader: Loader) -> tuple[int, Comparison]:
-    """Replay the calls on one loaded instance. Returns the first call that differs, or else the closest to it."""
+def read(worker: Worker, reference: Reference, artifact: Artifact, loader: Loader) -> Reading:
+    """Replay the calls on one loaded instance."""
     told = msgspec.structs.asdict(artifact.told)
     if loader.rebuilds:
         told["architecture"] = reference.case.architecture
     loaded = worker.ask("load", Loaded, format=loader.format, loader=loader.name, **told)
-    inputs = bind(loaded.inputs, loader) or [tensor.name for tensor in reference.inputs[0]]
-    if len(inputs) != len(reference.inputs[0]):
-        raise StepFailed(
-            "error", "load", f"It takes the inputs {inputs}, and the model had {len(reference.inputs[0])}."
-        )
+    if artifact.route.holds_tensors:
+        actual = _call(worker, loaded, loader, [], [], 1)
+        return Reading(1, compare(list(tensors_for(reference.case).values()), actual, None), ())
+
+    inputs = bind(loaded.inputs, loader) or _input_names(reference.case)
+    if len(inputs) != len(reference.case.inputs):
+        raise StepFailed("error", "load", f"It takes the inputs {inputs}; the model had {len(reference.case.inputs)}.")
     tolerances = [scale.tolerance(artifact.route.precision) for scale in reference.scales]
-    comparisons = []
+    readings = []
     for number, (given, expected) in enumerate(zip(reference.inputs, reference.outputs, strict=True), 1):
-        named = [msgspec.structs.replace(tensor, name=name) for tensor, name in zip(given, inputs, strict=True)]
-        try:
-            outputs = worker.ask("run", Ran, inputs=named).outputs
-        except StepFailed as failure:
-            failure.call = number
-            raise
-        names = [tensor.name for tensor in outputs]
-        if loaded.outputs and names != list(loaded.outputs):
-            raise BrokenRuntime(f"The worker gave the outputs {names} after it listed {list(loaded.outputs)}.")
-        actual = [worker.collect(outputs[names.index(name)]) for name in bind(names, loader)]
-        comparisons.append((number, compare(expected, actual, tolerances)))
-        if comparisons[-1][1].problem:
+        comparison = compare(expected, _call(worker, loaded, loader, inputs, given, number), tolerances)
+        readings.append(Reading(number, comparison, loaded.unrestored))
+        if comparison.problem:
             break
-    return max(comparisons, key=lambda each: each[1].severity)
+    return max(readings, key=lambda each: each.comparison.severity)
+
+
+def _call(
+    worker: Worker, loaded: Loaded, loader: Loader, inputs: Sequence[str], arrays: Sequence[Array], number: int
+) -> list[Array]:
+    try:
+        outputs = worker.ask("run", Ran, inputs=_hand_over(worker, "input", inputs, arrays)).outputs
+    except StepFailed as failure:
+        failure.call = number
+        raise
+    names = [tensor.name for tensor in outputs]
+    if loaded.outputs and names != list(loaded.outputs):
+        raise BrokenRuntime(f"The worker gave the outputs {names} after it listed {list(loaded.outputs)}.")
+    by_name = dict(zip(names, map(worker.collect, outputs), strict=True))
+    return [by_name[name] for name in bind(names, loader)]
 
 
 def bind(offered: Sequence[str], loader: Loader) -> list[str]:
@@ -122,6 +163,4 @@ def bind(offered: Sequence[str], loader: Loader) -> list[str]:
     """
     if loader.binds == "position":
         return list(offered)
-    return sorted(
-        offered, key=lambda name: [int(part) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
-    )
+    return sorted(offered, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))

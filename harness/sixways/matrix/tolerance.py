@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sixways.cases.features import features
 from sixways.cases.inputs import Calls
+from sixways.cases.layers.dense import JUMPS
+from sixways.cases.model import Case
 
 # Each shake moves every weight and input by up to this share of its tensor's largest value: an 8-bit rounding.
 SHAKES = (2.0**-8, 2.0**-8)
@@ -16,7 +19,12 @@ class Rule(NamedTuple):
     of_drift: float
 
 
-RULES = {"float32": Rule(2e-5, 2.0**-8)}
+RULES = {
+    "float32": Rule(2e-5, 2.0**-8),
+    "float16": Rule(1e-3, 1.0),
+    "int8-weights": Rule(1e-3, 8.0),
+    "int8": Rule(0.04, 12.0),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,17 @@ class Scale:
     def revealing(self, precision: str) -> bool:
         """Whether a model that ignored its input would fail the comparison."""
         return self.spread > 2 * self.tolerance(precision)
+
+
+def unjudgeable(case: Case, scales: list[Scale], precision: str) -> str | None:
+    """Why no bound could both allow this precision's rounding and catch a wrong model."""
+    if precision in ("exact", "float32"):
+        return None
+    if jumping := features(case) & JUMPS:
+        return f"{min(jumping)} has a step, where any {precision} rounding can flip an output."
+    if not all(scale.revealing(precision) for scale in scales):
+        return f"The rounding of {precision} is as large as the changes in an output."
+    return None
 
 
 def measure(calls: Calls, shaken: list[Calls]) -> list[Scale]:

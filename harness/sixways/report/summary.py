@@ -23,6 +23,8 @@ def remarks(results: Results) -> list[str]:
         f"{len(results.cells):,} cells from {len(results.cases):,} cases in {results.seconds:.0f} s "
         f"({results.profile}, seed {results.seed})."
     ]
+    if left := sum(results.not_run.values()):
+        lines.append(f"{left:,} more cells were planned and not run.")
     if results.shard.count > 1:
         lines.append(f"This is shard {results.shard.index}/{results.shard.count}.")
     elif unused := results.cases.keys() - {cell.case for cell in results.cells}:

@@ -48,9 +48,9 @@ class TerminalWatcher:
     def say(self, text: str) -> None:
         self._console.print(text)
 
-    def begin(self, total: int) -> None:
+    def begin(self, total: int, minutes: float | None) -> None:
         self._total = total
-        self.say(f"Running up to {total:,} cells.")
+        self.say(f"Running up to {total:,} cells" + (f", for at most {minutes:g} minutes." if minutes else "."))
 
     def advance(self, cell: Cell | None, count: int) -> None:
         with self._lock:

@@ -66,6 +66,13 @@ class Worker:
             raise BrokenRuntime(f"The worker failed in `{command}`: {reply.message}")
         raise StepFailed("error", command, reply.message)
 
+    def ask_kindly(self, command: str) -> None:
+        """For a command that involves no model, whose failure is therefore ours."""
+        try:
+            self.ask(command, Reply)
+        except StepFailed as failure:
+            raise BrokenRuntime(str(failure)) from failure
+
     def collect(self, tensor: Tensor) -> Array:
         """Read a tensor that the worker wrote, and remove it, so that no later reply can stand on it."""
         try:

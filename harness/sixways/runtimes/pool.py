@@ -19,7 +19,8 @@ from sixways.runtimes.smoke import greet, prepare_smoke
 Result = TypeVar("Result")
 
 STEP_DEADLINE = 120.0
-_WORKER_BYTES = 700_000_000  # a Python worker with TensorFlow, after some hundreds of models
+_WORKER_BYTES = 900_000_000  # a Python worker with TensorFlow, after some hundreds of models
+_PRISTINE = "pristine"  # the process of a worker that only forks
 _MAX_USES = 3000  # TensorFlow keeps a little of every model
 
 
@@ -44,7 +45,6 @@ class Pool:
         self.hellos: dict[str, Hello] = {}
         self.runtime_seconds = 0.0
         self._deadline = deadline
-        self._limit = max(jobs + 1, psutil.virtual_memory().available * 3 // 4 // _WORKER_BYTES)
         self._lock = threading.Lock()
         self._idle: dict[Worker, Place] = {}  # the longest idle first
         self._busy: dict[Worker, Place] = {}
@@ -83,6 +83,8 @@ class Pool:
 
     def run(self, place: Place, step: Callable[[Worker], Result], fresh: bool = False) -> Result:
         """A crash or hang in a used worker may be the doing of an earlier model, so only a new one's counts."""
+        if fresh and self.greet(place.runtime).forks:
+            return self._run_forked(Place(place.runtime, _PRISTINE), step)
         worker = (not fresh and self._take(place)) or self._start(place)
         worker.uses += 1
         try:
@@ -94,8 +96,20 @@ class Pool:
             self._give_back(worker, keep=not fresh)
         return self.run(place, step, fresh=True)
 
+    def _run_forked(self, place: Place, step: Callable[[Worker], Result]) -> Result:
+        worker = self._take(place) or self._start(place)
+        try:
+            worker.ask_kindly("fork")
+            try:
+                return step(worker)
+            finally:
+                if worker.alive:
+                    worker.ask_kindly("leave")
+        finally:
+            self._give_back(worker)
+
     def _has_room(self) -> bool:
-        return len(self._idle) + len(self._busy) < self._limit
+        return bool(psutil.virtual_memory().available > _WORKER_BYTES * (self.jobs + 1))
 
     def _take(self, place: Place) -> Worker | None:
         with self._lock:
@@ -118,7 +132,8 @@ class Pool:
         with self._lock:
             self._busy[worker] = place
         try:
-            self.hellos[place.runtime] = greet(worker, self.shared)
+            # A process that has run a model has threads, and cannot be forked. Its runtime has been tested before.
+            self.hellos[place.runtime] = greet(worker, self.shared, smoke_test=place.process != _PRISTINE)
         except BrokenRuntime:
             self._give_back(worker, keep=False)
             raise

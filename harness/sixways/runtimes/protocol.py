@@ -1,14 +1,16 @@
 """The replies of the worker protocol, and its tensor files. `docs/protocol.md` is the specification."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 from numpy.typing import NDArray
+from packaging.version import Version
 
 from sixways._images.python.worker.tensors import decode, dtype_name, encode
 
-__all__ = ["dtype_name"]
+__all__ = ["dtype_name", "encode"]
 
 VERSION = 1
 
@@ -46,6 +48,11 @@ class Route(msgspec.Struct, frozen=True, omit_defaults=True):
     precision: str = "float32"
     process: str = ""
 
+    @property
+    def holds_tensors(self) -> bool:
+        """Its file has the case's loose tensors, which must come back bit for bit, and no model."""
+        return self.precision == "exact"
+
 
 class Loader(msgspec.Struct, frozen=True, omit_defaults=True):
     format: str
@@ -68,9 +75,15 @@ class Hello(msgspec.Struct, frozen=True):
     protocol: int
     versions: dict[str, str]
     loaders: tuple[Loader, ...]
+    forks: bool = False
     routes: tuple[Route, ...] = ()
     layers: dict[str, frozenset[str]] = {}
     activations: frozenset[str] = frozenset()
+
+
+def release(version: str) -> Version:
+    """The numbers of a version that a worker reported, such as `2.2.4-tf`."""
+    return Version(re.split(r"[^\d.]", version)[0].rstrip(".") or "0")
 
 
 class Built(msgspec.Struct, frozen=True):
@@ -90,6 +103,7 @@ class Exported(msgspec.Struct, frozen=True):
 class Loaded(msgspec.Struct, frozen=True):
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
+    unrestored: tuple[str, ...] = ()
 
 
 class Ran(msgspec.Struct, frozen=True):

@@ -27,12 +27,13 @@ def prepare_smoke(shared: Path) -> None:
         Path(shutil.copyfile(IMAGES / "smoke" / name, folder / name)).chmod(0o644)
 
 
-def greet(worker: Worker, shared: Path) -> Hello:
+def greet(worker: Worker, shared: Path, smoke_test: bool) -> Hello:
     try:
         hello = worker.ask("hello", Hello, START_DEADLINE, protocol=VERSION)
         if hello.protocol != VERSION:
             raise BrokenRuntime(f"The worker speaks protocol {hello.protocol}, and sixways speaks {VERSION}.")
-        _check_answer(worker, hello, shared)
+        if smoke_test:
+            _check_answer(worker, hello, shared)
     except StepFailed as failure:
         kind = CannotImport if (failure.command, failure.how) == ("hello", "error") else BrokenRuntime
         raise kind(f"It failed its smoke test. {_cause(str(failure))}{failure}") from failure

@@ -2,6 +2,8 @@
 
 from typing import Any, Dict, Iterator, List, Tuple
 
+import numpy as np
+
 from worker.libraries import keras, tf, v1
 from worker.models import Spec, build_model
 from worker.seeding import seeded_weight
@@ -43,6 +45,23 @@ def seeded_weights(model: Any, architecture: Spec, seed: int) -> Dict[str, Any]:
     return {name: seeded_weight(seed, name, tuple(map(int, each.shape))) for name, each in weights.items()}
 
 
+def current_session() -> Any:
+    return v1.get_default_session() or keras.backend.get_session()
+
+
+def read_weights(model: Any, architecture: Spec) -> Dict[str, Any]:
+    weights = named_weights(model, architecture)
+    if tf.executing_eagerly():
+        return {name: np.asarray(variable.numpy()) for name, variable in weights.items()}
+    return dict(current_session().run(weights))
+
+
+def still_seeded(model: Any, architecture: Spec, seed: int) -> List[str]:
+    """The weights that a restore left as they were."""
+    seeded, found = seeded_weights(model, architecture, seed), read_weights(model, architecture)
+    return sorted(name for name, each in seeded.items() if each.dtype.kind == "f" and np.array_equal(each, found[name]))
+
+
 def assign_weights(model: Any, architecture: Spec, values: Dict[str, Any]) -> None:
     pairs = [(variable, values[name]) for name, variable in named_weights(model, architecture).items()]
     if tf.executing_eagerly():
@@ -50,7 +69,7 @@ def assign_weights(model: Any, architecture: Spec, values: Dict[str, Any]) -> No
             variable.assign(value)
     else:
         # Keras 3's set_weights does nothing in a v1 graph. Feeding the initialisers also adds no op to it.
-        session = v1.get_default_session() or keras.backend.get_session()
+        session = current_session()
         session.run(v1.global_variables_initializer())
         starts = [((each if isinstance(each, tf.Variable) else each.value).initializer, value) for each, value in pairs]
         session.run([start for start, _ in starts], {start.inputs[1]: value for start, value in starts})

@@ -52,16 +52,3 @@ def session_runner(session: Any, inputs: Sequence[str], outputs: Sequence[str]) 
 
 def trace(model: Any, specs: List[Any]) -> Any:
     return tf.function(lambda *inputs: model(one_or_list(inputs), training=False)).get_concrete_function(*specs)
-
-
-def freeze(cleanup: ExitStack, architecture: Spec, seed: int) -> Frozen:
-    if tf.executing_eagerly():
-        from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
-
-        model = seeded_model(architecture, seed)  # held here, since a traced function does not keep it alive
-        frozen = convert_variables_to_constants_v2(trace(model, input_specs(architecture)))
-        return Frozen(frozen.graph.as_graph_def(), tensor_names(frozen))
-    graph = build_in_session(open_session(cleanup), architecture, seed)
-    ends = [output.op.name for output in graph.outputs]
-    graph_def = v1.graph_util.convert_variables_to_constants(graph.session, graph.session.graph_def, ends)
-    return Frozen(graph_def, tensor_names(graph))

@@ -5,15 +5,15 @@ import inspect
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Callable, Dict, List, Optional
+from typing import Any, Dict, List, Optional
 
 import numpy as np
 
 import worker.formats  # noqa: F401
-from worker.filling import seeded_model
-from worker.graphs import build_in_session, freeze, open_session
+from worker.filling import still_seeded
+from worker.forking import CAN_FORK
 from worker.libraries import VERSIONS, keras
-from worker.models import input_specs
+from worker.provided import call_with
 from worker.reference import take_reference
 from worker.registry import LOADERS, ROUTES, Runner
 from worker.tensors import decode, dtype_name, encode
@@ -42,6 +42,7 @@ class Jobs:
         reply = {
             "protocol": PROTOCOL,
             "versions": dict(sorted(VERSIONS.items())),
+            "forks": CAN_FORK,
             "routes": [entry.declared for entry in ROUTES.values()],
             "loaders": [entry.declared for entry in LOADERS.values()],
         }
@@ -67,14 +68,19 @@ class Jobs:
         self._begin()
         entry = ROUTES[request["format"], request["route"]]
         path = str(Path(request["folder"], entry.declared["file"]))
-        told = self._call(entry.function, {**request, "path": path})
-        return {"path": path, **(told or {})}
+        samples = [_read(call) for call in request["calls"]]
+        tensors = dict(zip([each["name"] for each in request["tensors"]], _read(request["tensors"])))
+        values = {**request, "cleanup": self._cleanup, "path": path, "samples": samples, "tensors": tensors}
+        return {"path": path, **(call_with(entry.function, values) or {})}
 
     def load(self, request: Message) -> Message:
         self._begin()
-        runner = self._call(LOADERS[request["format"], request["loader"]].function, {**request, "seed": DECOY_SEED})
-        self._runner = runner
-        return {"inputs": list(runner.inputs), "outputs": list(runner.outputs)}
+        values = {**request, "cleanup": self._cleanup, "seed": DECOY_SEED}
+        self._runner = runner = call_with(LOADERS[request["format"], request["loader"]].function, values)
+        reply = {"inputs": list(runner.inputs), "outputs": list(runner.outputs)}
+        if "model" in values:
+            reply["unrestored"] = still_seeded(values["model"], request["architecture"], DECOY_SEED)
+        return reply
 
     def run(self, request: Message) -> Message:
         assert self._runner, "no model is loaded"
@@ -93,20 +99,6 @@ class Jobs:
             keras.backend.clear_session()
         if "tf_keras" in sys.modules:
             sys.modules["tf_keras"].backend.clear_session()
-
-    def _call(self, function: Callable[..., Any], request: Message) -> Any:
-        """Give a route or loader what its parameters name: a field of the request, or something made from it."""
-        makers: Dict[str, Callable[[], Any]] = {
-            "cleanup": lambda: self._cleanup,
-            "session": lambda: open_session(self._cleanup),
-            "model": lambda: seeded_model(request["architecture"], request["seed"]),
-            "graph": lambda: build_in_session(open_session(self._cleanup), request["architecture"], request["seed"]),
-            "frozen": lambda: freeze(self._cleanup, request["architecture"], request["seed"]),
-            "specs": lambda: input_specs(request["architecture"]),
-            "samples": lambda: [_read(call) for call in request["calls"]],
-        }
-        names = inspect.signature(function).parameters
-        return function(*[makers[name]() if name in makers else request[name] for name in names])
 
     def _write(self, arrays: Any, *names: str) -> List[Message]:
         tensors = []

@@ -1,6 +1,7 @@
 """Answer requests, a line each, and say whose fault a failure is."""
 
 import json
+import os
 import re
 import sys
 import time
@@ -8,12 +9,15 @@ import traceback
 from pathlib import Path
 from typing import IO, Any, Dict
 
+from worker.forking import fork_and_wait
 from worker.refusal import Refusal
 
 Message = Dict[str, Any]
 
 _OURS = str(Path(__file__).parent)
-_UNDER_TEST = re.compile(r"/(tensorflow\w*|keras|tf_keras|tf2onnx|ai_edge_litert|tflite_runtime|onnxruntime)/")
+_UNDER_TEST = re.compile(
+    r"/(tensorflow\w*|keras|tf_keras|tf2onnx|ai_edge_litert|tflite_runtime|onnxruntime|google/protobuf)/"
+)
 
 
 def _describe(error: BaseException) -> str:
@@ -25,23 +29,34 @@ def _failure(error: Exception) -> Message:
     """The runtime is at fault only if the error came from inside it: NumPy and the standard library work for us."""
     files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
     ours = files[-1].startswith(_OURS) or not any(map(_UNDER_TEST.search, files))
-    if isinstance(error, Refusal) or not (ours or isinstance(error, MemoryError)):
+    if isinstance(error, Refusal) or not (ours or isinstance(error, (MemoryError, ModuleNotFoundError))):
         return {"ok": False, "fault": "runtime", "message": _describe(error)}
     return {"ok": False, "fault": "worker", "message": traceback.format_exc()}
 
 
 def serve(replies: IO[str]) -> None:
+    def send(reply: Message) -> None:
+        replies.write(json.dumps(reply) + "\n")
+        replies.flush()
+
     jobs = None
     for line in sys.stdin.buffer:
         request = json.loads(line.decode("utf-8"))
+        reply = {"id": request["id"], "ok": True}
+        if request["command"] == "fork":
+            if fork_and_wait():
+                send(reply)
+            continue
+        if request["command"] == "leave":
+            send(reply)
+            os._exit(0)  # back to the parent, which reads the next request
         started = time.process_time()
         try:
             if not jobs:
                 from worker.jobs import Jobs  # here, so that a library that cannot be imported gets a reply
 
                 jobs = Jobs()
-            reply = {"ok": True, **getattr(jobs, request["command"])(request)}
+            reply.update(getattr(jobs, request["command"])(request))
         except Exception as error:
-            reply = _failure(error)
-        replies.write(json.dumps({"id": request["id"], "seconds": time.process_time() - started, **reply}) + "\n")
-        replies.flush()
+            reply.update(_failure(error))
+        send({**reply, "seconds": time.process_time() - started})

@@ -136,7 +136,7 @@ def _family(count: int) -> Iterator[Kind]:
         sizes={"size": (2,) if count == 1 else (2, [1, 3, 2][:count])},
         optional={**layout, **({"interpolation": _RESAMPLING[:3] + _RESAMPLING[4:6]} if count == 2 else {})},
         output=spatial(lambda config, axis, size: size * _at(config["size"], axis), _kept),
-        since={f"interpolation={mode}": "2.9" for mode in _RESAMPLING[2:]},
+        needs={f"interpolation={mode}": ">=2.9" for mode in _RESAMPLING[2:]},
     )
     yield kind("SpatialDropout{}", sizes={"rate": (0.5,)})
 
@@ -154,6 +154,7 @@ LAYERS = [
         sizes={"height": (3, 8), "width": (4, 7)},
         optional={"interpolation": _RESAMPLING, "crop_to_aspect_ratio": (True,)},
         output=_resized,
+        needs={f"interpolation={mode}": "<3" for mode in ("area", "gaussian", "mitchellcubic")},
     ),
     Kind(
         "CenterCrop",

@@ -11,6 +11,9 @@ UNITS = (3, 4, 5, 8)
 WIDE = 32  # TFLite quantises only tensors of 1,024 weights or more
 _NO = (False,)
 
+# The features whose functions are not continuous.
+JUMPS = frozenset({"ThresholdedReLU", "ReLU.threshold=0.125", "ReLU.threshold", "activation=hard_shrink"})
+
 
 def axes(shape: Shape) -> list[int]:
     return [-1, *range(1, len(shape))]

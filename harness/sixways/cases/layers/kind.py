@@ -35,7 +35,7 @@ class Kind:
     weighted: bool = False
     share: int = 1  # more for a class that most models use, or that has many arguments
     wraps: Sequence[str] = ()  # the classes that a wrapper may hold
-    since: Mapping[str, str] = field(default_factory=dict)  # the Keras version that `ARGUMENT=VALUE` needs
+    needs: Mapping[str, str] = field(default_factory=dict)  # the Keras versions that `ARGUMENT=VALUE` needs
 
 
 def options(choices: Choices, shape: Shape) -> Sequence[Any]:

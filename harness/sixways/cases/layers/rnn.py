@@ -68,7 +68,7 @@ LAYERS = [
         output=_both_ways,
         wraps=("LSTM", "GRU", "SimpleRNN"),
         share=3,
-        since={"stateful=true": "2.4"},  # before, it takes a stateful layer and keeps no state
+        needs={"stateful=true": ">=2.4"},  # before, it takes a stateful layer and keeps no state
     ),
     Kind(
         "TimeDistributed",

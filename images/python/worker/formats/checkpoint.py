@@ -27,7 +27,7 @@ def save_metagraph(graph: SessionModel, path: str) -> Names:
     return tensor_names(graph)
 
 
-@loader("metagraph", "import_meta_graph", needs="tensorflow")
+@loader("metagraph", "import_meta_graph", needs="tensorflow", binds="position")
 def import_metagraph(session: Any, path: str, inputs: List[str], outputs: List[str]) -> Runner:
     saver = v1.train.import_meta_graph(path + ".meta")
     saver.restore(session, path)

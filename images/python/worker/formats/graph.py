@@ -8,13 +8,55 @@ from worker.libraries import tf, v1
 from worker.registry import Runner, loader, route
 
 
+def op_names(tensors: List[str]) -> List[str]:
+    return [name.split(":")[0] for name in tensors]
+
+
 @route("graphdef", "freeze", "frozen.pb")
+@route("graphdef-text", "freeze", "frozen.pbtxt")
 def write_frozen(frozen: Frozen, path: str) -> Names:
-    tf.io.write_graph(frozen.graph_def, str(Path(path).parent), Path(path).name, as_text=False)
+    tf.io.write_graph(frozen.graph_def, str(Path(path).parent), Path(path).name, as_text=path.endswith(".pbtxt"))
     return frozen.names
 
 
-@loader("graphdef", "import_graph_def", needs="tensorflow")
+@route("graphdef", "optimize_for_inference", "optimized.pb")
+def write_optimized(frozen: Frozen, specs: List[Any], path: str) -> Names:
+    from tensorflow.python.tools.optimize_for_inference_lib import optimize_for_inference
+
+    starts, ends = op_names(frozen.names["inputs"]), op_names(frozen.names["outputs"])
+    optimized = optimize_for_inference(frozen.graph_def, starts, ends, [spec.dtype.as_datatype_enum for spec in specs])
+    Path(path).write_bytes(optimized.SerializeToString())
+    return frozen.names
+
+
+@route("graphdef", "strip_unused", "subgraph.pb")
+def write_subgraph(frozen: Frozen, specs: List[Any], path: str) -> Names:
+    """Put the model between other steps, as in a training graph, and cut it out again."""
+    from tensorflow.python.tools.strip_unused_lib import strip_unused
+
+    with tf.Graph().as_default() as graph:
+        starts = [tf.negative(v1.placeholder(spec.dtype, spec.shape), "start") for spec in specs]
+        feeds = dict(zip(frozen.names["inputs"], starts))
+        ends = v1.import_graph_def(frozen.graph_def, feeds, frozen.names["outputs"], name="part")
+        tf.add_n([tf.reduce_sum(end) for end in ends], "loss")
+    names = {"inputs": [each.name for each in starts], "outputs": [each.name for each in ends]}
+    types = [spec.dtype.as_datatype_enum for spec in specs]
+    part = strip_unused(graph.as_graph_def(), op_names(names["inputs"]), op_names(names["outputs"]), types)
+    Path(path).write_bytes(part.SerializeToString())
+    return names
+
+
+@loader("graphdef", "import_graph_def", needs="tensorflow", binds="position")
 def import_frozen(session: Any, path: str, inputs: List[str], outputs: List[str]) -> Runner:
-    v1.import_graph_def(v1.GraphDef.FromString(Path(path).read_bytes()), name="")
+    graph_def = v1.GraphDef()
+    graph_def.ParseFromString(Path(path).read_bytes())
+    v1.import_graph_def(graph_def, name="")
+    return session_runner(session, inputs, outputs)
+
+
+@loader("graphdef-text", "import_graph_def", needs="tensorflow", binds="position")
+def import_frozen_text(session: Any, path: str, inputs: List[str], outputs: List[str]) -> Runner:
+    from google.protobuf import text_format
+
+    v1.import_graph_def(text_format.Parse(Path(path).read_text("utf-8"), v1.GraphDef()), name="")
     return session_runner(session, inputs, outputs)

@@ -2,6 +2,7 @@
 
 from typing import Any, List
 
+from worker.models import one_or_list
 from worker.registry import Runner, loader, route
 
 
@@ -10,6 +11,11 @@ def convert_with_tf2onnx(model: Any, specs: List[Any], path: str) -> None:
     import tf2onnx
 
     tf2onnx.convert.from_keras(model, input_signature=specs, output_path=path)
+
+
+@route("onnx", "model.export", "model.onnx", needs="tf2onnx keras>=3.8", process="tf2onnx")
+def export_onnx(model: Any, specs: List[Any], path: str) -> None:
+    model.export(path, format="onnx", input_signature=[one_or_list(specs)])
 
 
 @loader("onnx", "InferenceSession", needs="onnxruntime")

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from typing import Any, List
 
-from worker.graphs import session_runner
+from worker.graphs import Names, SessionModel, session_runner
 from worker.libraries import tf, v1
 from worker.refusal import Refusal
 from worker.registry import Runner, loader, route
@@ -22,6 +22,16 @@ def export_archive(model: Any, path: str) -> None:
 @route("savedmodel", "tf.saved_model.save", "model")
 def save_object(model: Any, path: str) -> None:
     tf.saved_model.save(model, path)
+
+
+@route("savedmodel", "SavedModelBuilder", "model")
+def build_savedmodel(graph: SessionModel, path: str) -> Names:
+    inputs, outputs = ({tensor.op.name: tensor for tensor in tensors} for tensors in (graph.inputs, graph.outputs))
+    signature = v1.saved_model.predict_signature_def(inputs, outputs)
+    builder = v1.saved_model.Builder(path)
+    builder.add_meta_graph_and_variables(graph.session, ["scoring"], {"serving_default": signature})
+    builder.save()
+    return {"tags": ["scoring"]}
 
 
 def find_signature(signatures: Any, name: str) -> Any:

@@ -3,19 +3,62 @@
 from pathlib import Path
 from typing import Any, List
 
-from worker.graphs import SessionModel
-from worker.libraries import VERSIONS, tf, v1
+from worker.graphs import trace
+from worker.libraries import VERSIONS, tf
 from worker.registry import Runner, loader, route
+
+INTERPRETER = "tensorflow>=1.15|ai_edge_litert|tflite_runtime"
 
 
 @route("tflite", "from_keras_model", "model.tflite", needs="tensorflow>=2")
-def convert_keras(model: Any, path: str) -> None:
-    Path(path).write_bytes(tf.lite.TFLiteConverter.from_keras_model(model).convert())
-
-
 @route("tflite", "from_session", "model.tflite", needs="keras tensorflow<2")
-def convert_session(graph: SessionModel, path: str) -> None:
-    converter = v1.lite.TFLiteConverter.from_session(graph.session, graph.inputs, graph.outputs)
+def convert(converter: Any, path: str) -> None:
+    Path(path).write_bytes(converter.convert())
+
+
+@route("tflite", "from_saved_model(tf.saved_model.save)", "model.tflite", needs="tensorflow>=2")
+def convert_saved_object(model: Any, path: str) -> None:
+    tf.saved_model.save(model, path + ".saved")
+    Path(path).write_bytes(tf.lite.TFLiteConverter.from_saved_model(path + ".saved").convert())
+
+
+@route("tflite", "from_saved_model(model.export)", "model.tflite", needs="keras>=2.13")
+def convert_archive(model: Any, path: str) -> None:
+    model.export(path + ".saved")
+    converter = tf.lite.TFLiteConverter.from_saved_model(path + ".saved", signature_keys=["serving_default"])
+    Path(path).write_bytes(converter.convert())
+
+
+@route("tflite", "from_concrete_functions", "model.tflite", needs="tensorflow>=2")
+def convert_function(model: Any, specs: List[Any], path: str) -> None:
+    Path(path).write_bytes(tf.lite.TFLiteConverter.from_concrete_functions([trace(model, specs)]).convert())
+
+
+@route("tflite", "select TF ops", "model.tflite")
+def convert_with_tf_ops(converter: Any, path: str) -> None:
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
+    Path(path).write_bytes(converter.convert())
+
+
+@route("tflite", "float16", "model.tflite", precision="float16")
+def convert_to_float16(converter: Any, path: str) -> None:
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    converter.target_spec.supported_types = [tf.float16]
+    Path(path).write_bytes(converter.convert())
+
+
+@route("tflite", "dynamic range", "model.tflite", precision="int8-weights")
+def convert_to_dynamic_range(converter: Any, path: str) -> None:
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    Path(path).write_bytes(converter.convert())
+
+
+@route("tflite", "int8", "model.tflite", needs="tensorflow>=2.7", precision="int8")
+def convert_to_int8(converter: Any, specs: List[Any], samples: List[List[Any]], path: str) -> None:
+    # Calibrated on the calls themselves, so that no value is clipped. Several inputs go by name.
+    named = [{spec.name: array for spec, array in zip(specs, arrays)} for arrays in samples]
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    converter.representative_dataset = lambda: iter(named if len(specs) > 1 else samples)
     Path(path).write_bytes(converter.convert())
 
 
@@ -48,7 +91,7 @@ def tensor_runner(interpreter: Any) -> Runner:
     return Runner([each["name"] for each in inputs], [each["name"] for each in outputs], call)
 
 
-@loader("tflite", "by name", needs="tensorflow>=1.15|ai_edge_litert|tflite_runtime")
+@loader("tflite", "by name", needs=INTERPRETER)
 def interpret_by_name(path: str) -> Runner:
     """Through the signature, or by tensor name where the file or the interpreter is older than signatures."""
     interpreter = open_interpreter(path)
@@ -64,3 +107,8 @@ def interpret_by_name(path: str) -> Runner:
         return [results[name] for name in outputs]
 
     return Runner(inputs, outputs, call)
+
+
+@loader("tflite", "by position", needs=INTERPRETER, binds="position")
+def interpret_by_position(path: str) -> Runner:
+    return tensor_runner(open_interpreter(path))

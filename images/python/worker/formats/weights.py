@@ -1,19 +1,39 @@
-"""Way 5: weights alone. The reader rebuilds the model from the same code."""
+"""Way 5: weights alone. The reader rebuilds the model, from the same code or from its JSON."""
 
+from pathlib import Path
 from typing import Any
 
+from worker.libraries import keras, satisfied
 from worker.models import keras_runner
 from worker.registry import Runner, loader, route
+
+WEIGHTS_ALONE = ["save_weights(.h5)", "save_weights(.weights.h5)"]
 
 
 # Keras picks the layout by the file's name.
 @route("keras-weights", "save_weights(.h5)", "weights.h5", needs="keras<3")
 @route("keras-weights", "save_weights(.weights.h5)", "model.weights.h5", needs="keras>=2.13")
+@route("checkpoint", "save_weights", "weights", needs="keras<3")
 def save_weights(model: Any, path: str) -> None:
     model.save_weights(path)
 
 
-@loader("keras-weights", "load_weights", binds="position", rebuilds=True)
+@loader("keras-weights", "load_weights", binds="position", rebuilds=True, routes=WEIGHTS_ALONE)
+@loader("checkpoint", "load_weights", binds="position", rebuilds=True, routes=["save_weights"])
 def load_weights(model: Any, path: str) -> Runner:
     model.load_weights(path)
+    return keras_runner(model)
+
+
+@route("keras-weights", "to_json", "model.json")
+def save_json(model: Any, path: str) -> None:
+    Path(path).write_text(model.to_json(), "utf-8")
+    model.save_weights(str(Path(path).with_suffix(".weights.h5" if satisfied("keras>=3") else ".h5")))
+
+
+@loader("keras-weights", "model_from_json", binds="position", routes=["to_json"])
+def load_json(path: str) -> Runner:
+    model = keras.models.model_from_json(Path(path).read_text("utf-8"))
+    [weights] = Path(path).parent.glob("*.h5")
+    model.load_weights(str(weights))
     return keras_runner(model)

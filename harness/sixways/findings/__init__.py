@@ -1,0 +1,1 @@
+"""From failing cells to a few findings: causes, promises, shrinking, expectations and differences."""

@@ -1,0 +1,112 @@
+"""Name the cause of a failing cell. Known causes are data, in `cases/causes.toml`."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import NamedTuple
+
+import msgspec
+from packaging.requirements import Requirement
+
+from sixways.folders import CASES
+from sixways.results import FAILURES, Cell
+from sixways.runtimes.protocol import release
+from sixways.settings import read_toml
+from sixways.storage import digest
+
+
+class Cause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`docs/findings.md` describes the fields."""
+
+    pattern: str
+    title: str
+    why: str
+    advice: str
+    verdicts: tuple[str, ...] = ()
+    routes: tuple[str, ...] = ()
+    writer: str | None = None
+    across: str | None = None
+    promised: bool = True
+
+
+class Named(NamedTuple):
+    id: str
+    cause: Cause
+    known: bool
+    words: Mapping[str, str] = {}  # what the pattern's groups caught
+
+
+@cache
+def known_causes() -> dict[str, Cause]:
+    return msgspec.convert(read_toml(CASES / "causes.toml"), dict[str, Cause])
+
+
+# In this order. What is left of a message is the same for every case that fails in that way.
+_NOISE = [
+    (re.compile(pattern, re.DOTALL), stand_in)
+    for pattern, stand_in in (
+        (r"(This was call \d|It varies between runs|Full object config|Arguments received|Call arguments).*", ""),
+        (r"\b\d{4}-\d\d-\d\d [\d:.]+:? |Graph execution error:|\[\[.*?\]\]", ""),
+        (r"Detected at node.*?\n\n(?=\S)|Traceback \(most recent call last\):|\n +File [^\n]*(\n {4}[^\n]*)*", ""),
+        (r"^\w*(Error|Exception): ", ""),
+        (r"\{.*\}|<[^<>]* at 0x\w+>|loc\(.*?\): ", "…"),
+        (r"[\[(][-\d,? ]*(None[-\d, ]*)*[\])]", "…"),
+        (r"\S*(/|\b[lxy]\d)\S*", "…"),
+        (r"\b0x\w+|(?<![A-Za-z\d])-?\d[\d.]*(e[-+]?\d+)?(?![A-Za-z])", "N"),
+        (r"\s+", " "),
+    )
+]
+
+
+def _unknown(cell: Cell) -> Named:
+    if cell.verdict == "mismatch":
+        layer = re.search(r"diverges is [^:]*: (\w+)", cell.diagnosis)
+        subject = f"{layer[1]} in" if layer else "A model in"
+        manner = re.search(r"has shape|has dtype|is not finite|outputs where", cell.message)
+        when = "after the first call" if (cell.call or 1) > 1 else ""
+        kind = (layer[1] if layer else cell.diagnosis, cell.format, cell.route, manner and manner[0], when)
+        title = f"{subject} {cell.format} ({cell.route}) gives other outputs {when}".strip()
+    else:
+        text = cell.message
+        for pattern, stand_in in _NOISE:
+            text = pattern.sub(stand_in, text)
+        title = text.strip()[:140] or cell.verdict
+        kind = (cell.verdict, title, None, None, "")
+    advice = "Read the message, and run the script to see it without sixways."
+    return Named(f"{cell.verdict}.{digest(kind)[:8]}", Cause("", title, "sixways has no entry for it.", advice), False)
+
+
+class Causes:
+    def __init__(self, versions: Callable[[str], Mapping[str, str]]) -> None:
+        self._versions = versions
+
+    def finding_id(self, cell: Cell) -> str | None:
+        return self.name(cell).id if cell.verdict in FAILURES else None
+
+    def name(self, cell: Cell) -> Named:
+        text = f"{cell.message}\n{cell.diagnosis}"
+        for id, cause in known_causes().items():
+            if self._in_scope(cause, cell) and (found := re.search(cause.pattern, text, re.DOTALL)):
+                # A pattern's alternatives may catch one word under `op`, `op2` and so on.
+                words = {name.rstrip("0123456789"): word for name, word in found.groupdict().items() if word}
+                return Named(".".join([id, *words.values()]), cause, True, words)
+        return _unknown(cell)
+
+    def _in_scope(self, cause: Cause, cell: Cell) -> bool:
+        if cell.verdict not in cause.verdicts if cause.verdicts else cell.verdict == "mismatch":
+            return False
+        way = f"{cell.format}/{cell.route}/{cell.loader}"
+        if cause.routes and not any(fnmatch.fnmatchcase(way, each) for each in cause.routes):
+            return False
+        if cause.writer and not self._holds(cause.writer, cell.writer):
+            return False
+        if not cause.across:
+            return True
+        reader = self._holds(cause.across, cell.reader or cell.writer, cell.loader)
+        return self._holds(cause.across, cell.writer) != reader
+
+    def _holds(self, need: str, runtime: str, loader: str | None = None) -> bool:
+        wanted, versions = Requirement(need), self._versions(runtime)
+        package = loader if (wanted.name, loader) == ("keras", "tf_keras") else wanted.name
+        return package in versions and release(versions[package]) in wanted.specifier

@@ -1,0 +1,70 @@
+"""Say where a mismatch comes from, and check that a mismatch or crash is no accident of a used worker."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from sixways.cases.edits import first_layers, unnested
+from sixways.cases.features import describe_layer
+from sixways.cases.model import Case, layer_name
+from sixways.matrix.cells import Bench, Trial
+from sixways.results import Cell
+
+
+def diagnose(bench: Bench, trial: Trial, cell: Cell) -> None:
+    """Run ever longer beginnings of the model the same way; the first that mismatches ends in the layer at fault."""
+    if cell.verdict != "mismatch" or cell.diagnosis:
+        return
+    case, nested = trial.case, ""
+    if (flat := unnested(case)) != case:
+        if bench.trial(trial._replace(case=flat)).verdict != "mismatch":
+            cell.diagnosis = "It agrees when its layers are not in a nested model."
+            return
+        case, nested = flat, " with the nested model laid flat"
+    index = next(_diverging(bench, trial, case))
+    layer = describe_layer(case.layers[index])
+    cell.diagnosis = f"The first layer that diverges is {layer_name(index)}{nested}: {layer}."
+
+
+def _diverging(bench: Bench, trial: Trial, case: Case) -> Iterator[int]:
+    for index in range(len(case.layers) - 1):
+        if bench.trial(trial._replace(case=first_layers(case, index + 1))).verdict == "mismatch":
+            yield index
+    yield len(case.layers) - 1
+
+
+class Confirmer:
+    """Repeats, in new processes, the first cell of each kind of mismatch or crash on each route and reader."""
+
+    def __init__(self, fresh: Bench, kind_of: Callable[[Cell], str | None]) -> None:
+        self._fresh = fresh
+        self._kind_of = kind_of
+        self._done: set[tuple[str | None, ...]] = set()
+        self._lock = threading.Lock()
+
+    def confirm(self, trial: Trial, cell: Cell) -> Cell:
+        if cell.verdict not in ("mismatch", "crash"):
+            return cell
+        key = (self._kind_of(cell), cell.format, cell.route, cell.reader)
+        with self._lock:
+            if key in self._done:
+                return cell
+            self._done.add(key)
+        again = self._fresh.trial(trial)
+        if again.verdict == "broken-runtime":
+            return again
+        if _same(again, cell):
+            return msgspec.structs.replace(cell, repeat="confirmed")
+        if again.verdict == "match" and self._fresh.trial(trial).verdict == "match":
+            self._done.discard(key)  # the next of its kind cannot be trusted either
+            said = f"It matched twice in new processes, after a {cell.verdict} in a used one. {cell.message}"
+            return msgspec.structs.replace(again, repeat="varies", message=said)
+        said = f"{cell.message}\nIt varies between runs. In new processes: {again.verdict}. {again.message}"
+        return msgspec.structs.replace(cell, repeat="varies", message=said.strip())
+
+
+def _same(one: Cell, other: Cell) -> bool:
+    errors = (one.max_abs_error or 0.0, other.max_abs_error or 0.0)
+    return (one.verdict, one.call) == (other.verdict, other.call) and math.isclose(*errors, rel_tol=0.01)
