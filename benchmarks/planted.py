@@ -1,5 +1,6 @@
 """Plant faults in exported models, and count the cells that catch them. Usage: `planted.py [MODELS]`."""
 
+import copy
 import dataclasses
 import sys
 from collections import Counter
@@ -44,7 +45,7 @@ class PlantingLauncher(LocalLauncher):
 
 
 def _with_fault(case: Case, fault: str) -> Case:
-    planted = case.__copy__()
+    planted = copy.copy(case)
     planted.__dict__.update(id=f"{case.id}-{fault}", architecture={**case.architecture, "fault": fault})
     return planted
 
@@ -58,9 +59,9 @@ def _changing(bench: Bench, job: Job, reference: Reference) -> Iterator[tuple[st
         planted = _with_fault(job.case, fault)
         other = bench.reference(planted, job.writer)
         if not isinstance(other, Reference) or not all(
-            np.allclose(*pair, rtol=0, atol=1e-6 * scale.size)
+            np.allclose(one, two, rtol=0, atol=1e-6 * scale.size)
             for calls in zip(reference.outputs, other.outputs, strict=True)
-            for *pair, scale in zip(*calls, reference.scales, strict=True)
+            for one, two, scale in zip(*calls, reference.scales, strict=True)
         ):
             yield fault, planted
 

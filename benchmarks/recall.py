@@ -17,7 +17,7 @@ ROWS: dict[str, Row] = read_toml(CASES / "known" / "rows.toml")
 def stands_at(row: Row, cell: Cell) -> bool:
     return (
         cell.writer == row["writer"]
-        and fnmatchcase(f"{cell.format}/{cell.route}/{cell.loader}", row["way"])
+        and fnmatchcase(cell.way, row["way"])
         and fnmatchcase(cell.reader or "", row.get("reader", ""))
     )
 

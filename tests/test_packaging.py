@@ -25,5 +25,5 @@ def test_the_wheel_is_whole_and_runs_outside_the_checkout(pool, tmp_path):
     shutil.rmtree(source)
     run(uv.find_uv_bin(), "venv", "--quiet", "--python", sys.executable, "venv")
     run(uv.find_uv_bin(), "pip", "install", "--quiet", "--python=venv", wheel)
-    run("venv/bin/sixways", "matrix", "--models=1", "--writer=py-tf1.15", "--reader=c-tf1.15", "--format=graphdef")
+    run("venv/bin/sixways", "matrix", "--models=1", "--writer=py-tf1.15", "--reader=c-tf1.15", "--format=metagraph")
     assert [cell["verdict"] for cell in stored(tmp_path / "reports")["cells"]] == ["match"]

@@ -81,7 +81,18 @@ jobs:
         with:
           pattern: shard-*
           path: shards
-      - run: .ci/nightly report shards site
+      # The last run carries the history of those before it.
+      - uses: actions/cache/restore@v4
+        with:
+          path: last
+          key: last-run-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: last-run-
+      - run: .ci/nightly report shards site last
+      - if: ${{ !cancelled() && hashFiles('site/index.html') != '' }}
+        uses: actions/cache/save@v4
+        with:
+          path: last
+          key: last-run-${{ github.run_id }}-${{ github.run_attempt }}
       # A report with a new failure in it is the one most worth publishing.
       - if: ${{ !cancelled() && hashFiles('site/index.html') != '' }}
         uses: actions/upload-pages-artifact@v4

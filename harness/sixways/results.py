@@ -1,6 +1,6 @@
 """What a run found: the content of `results.json`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -9,6 +9,8 @@ from sixways.cases.model import Case
 Verdict = Literal[
     "match", "mismatch", "export-error", "load-error", "run-error", "crash", "timeout", "no-reference", "broken-runtime"
 ]
+Rank = Literal["wrong-numbers", "broken-promise", "not-promised"]
+FindingId = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")]  # it names files
 FAILURES: tuple[Verdict, ...] = ("mismatch", "export-error", "load-error", "run-error", "crash", "timeout")
 FORMATS = (
     "checkpoint", "metagraph", "graphdef", "graphdef-text", "savedmodel", "keras-h5", "keras-zip", "keras-weights",
@@ -37,12 +39,17 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True):
     message: str
     max_abs_error: float | None
     seconds: float
-    finding: str | None
+    finding: FindingId | None
     tolerance: float | None = None
     call: int | None = None  # the first call that failed, counted from 1
     sample: Sample | None = None
     diagnosis: str = ""  # where a mismatch comes from
     repeat: Literal["confirmed", "varies"] | None = None  # what new processes gave
+    expected: bool = False  # whether an expectation covers this failure
+
+    @property
+    def way(self) -> str:
+        return f"{self.format}/{self.route}/{self.loader or ''}"
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -59,6 +66,57 @@ class RuntimeInfo(msgspec.Struct, kw_only=True):
     versions: dict[str, str] = {}
     status: Literal["ready", "broken", "skipped", "unusable"] = "ready"
     problem: str = ""
+    python: str = ""  # of its environment
+    requirements: list[str] = []  # the pins of its lock
+
+
+class Finding(msgspec.Struct, kw_only=True):
+    """The cells that fail for one cause."""
+
+    title: str
+    why: str
+    advice: str
+    known: bool  # whether the cause is in cases/causes.toml
+    rank: Rank
+    promised: bool  # whether TensorFlow promises that one of its cells works
+    promise: str  # what it promises here, or that it does not
+    cells: int
+    new_cells: int  # those that no expectation covers
+    reason: str = ""  # of its expectation
+    smallest_case: str  # a key of `cases`
+    example: Cell  # the smallest case, failing
+    shrunk: bool = False
+    fault: str = ""  # the layer or argument at fault, as far as it is known
+    boundaries: list[str] = []  # sentences on the last version that works and the first that does not
+    rerun: str = ""
+    reproduce: str = ""  # a standalone script, relative to the run's folder
+
+
+class Change(msgspec.Struct, frozen=True):
+    finding: str
+    title: str
+    detail: str
+
+
+class Changes(msgspec.Struct, kw_only=True):
+    """How a run differs from an earlier one."""
+
+    since: str  # when the earlier run started
+    regressions: list[Change] = []  # fail now, where the earlier run shows that they worked
+    discoveries: list[Change] = []  # fail now, where the earlier run did not look
+    fixes: list[Change] = []  # failed then, where this run shows that they work
+    unchecked: list[Change] = []  # failed then, where this run did not look
+    versions: list[str] = []
+
+
+class Night(msgspec.Struct, frozen=True):
+    """An earlier run, for the trend."""
+
+    started: str
+    seed: int
+    cells: int
+    failing: int
+    findings: int
 
 
 class Shard(msgspec.Struct, frozen=True):
@@ -81,7 +139,15 @@ class Results(msgspec.Struct, kw_only=True):
     cases: dict[str, Case] = {}
     cells: list[Cell] = []
     not_run: dict[str, int] = {}  # planned cells that there was no time for, by format
-    findings: dict[str, dict[str, str]] = {}
+    findings: dict[FindingId, Finding] = {}  # the worst first
+    stale: list[str] = []  # expectations whose own cell no longer fails
+    coverage: dict[str, dict[str, int]] = {}  # by group and feature, the cases that gave a verdict
+    changes: Changes | None = None
+    history: list[Night] = []  # the oldest first, without this run
+
+    @property
+    def unexpected(self) -> bool:
+        return bool(self.stale) or any(each.new_cells for each in self.findings.values())
 
     @property
     def broken(self) -> bool:

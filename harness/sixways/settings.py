@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,19 @@ import msgspec
 
 from sixways.errors import BadInput
 
-_BASE_IMAGE = "debian:bookworm-slim"
-
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
-    base_image: str = _BASE_IMAGE
+    base_image: str = "debian:bookworm-slim"
+    expected: str = "sixways-expected.toml"
     runtimes: dict[str, dict[str, Any]] = {}
 
 
 @dataclass(frozen=True)
 class Settings:
-    file: Path = Path("pyproject.toml")
-    base_image: str = _BASE_IMAGE
-    runtimes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    file: Path
+    base_image: str
+    expected: Path
+    runtimes: dict[str, dict[str, Any]]
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -40,4 +40,6 @@ def load_settings() -> Settings:
         table = msgspec.convert(read_toml(file).get("tool", {}).get("sixways", {}) if file.is_file() else {}, _Table)
     except msgspec.ValidationError as error:
         raise BadInput(f"Bad [tool.sixways] in {file}: {error}.") from error
-    return Settings(file, os.environ.get("SIXWAYS_BASE_IMAGE") or table.base_image, table.runtimes)
+    return Settings(
+        file, os.environ.get("SIXWAYS_BASE_IMAGE") or table.base_image, file.parent / table.expected, table.runtimes
+    )

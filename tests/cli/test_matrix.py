@@ -7,7 +7,7 @@ import pytest
 
 from support.running import DENSE, SIXWAYS, case_file, sixways, stored
 
-SMALL = ["--writer=py-tf2.15", "--format=graphdef", "--reader=*-tf2.15"]
+SMALL = ["--writer=py-tf2.15", "--format=metagraph", "--reader=*-tf2.15"]
 
 
 def test_a_run_writes_its_three_files_and_ends_with_a_table(pool, tmp_path):
@@ -18,8 +18,8 @@ def test_a_run_writes_its_three_files_and_ends_with_a_table(pool, tmp_path):
     assert all(0 <= cell["max_abs_error"] <= cell["tolerance"] for cell in results["cells"])
     assert results["cases"][DENSE.id]["layers"][0]["class_name"] == "Dense"
     assert results["runtimes"]["go-tf2.15"]["versions"]["tensorflow"] == "2.15.1"
-    assert len(ElementTree.parse(tmp_path / "reports/junit.xml").findall("*[@name='graphdef']/testcase")) == 3
-    assert "graphdef" in done.stdout
+    assert len(ElementTree.parse(tmp_path / "reports/junit.xml").findall("*[@name='metagraph']/testcase")) == 3
+    assert "metagraph" in done.stdout
     assert done.stdout.endswith(f"Report: {tmp_path}/reports/index.html\n")
 
 

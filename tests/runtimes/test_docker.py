@@ -16,7 +16,7 @@ from sixways.settings import load_settings
 from support.running import SIXWAYS, sixways, stored, verdicts, wait_until
 
 SLICE = ["py-tf2.15", "c-tf2.15", "go-tf2.15"]
-WORDS = ["matrix", "--writer=py-tf2.15", "--reader=*-tf2.15"]
+WORDS = ["matrix", "--writer=py-tf2.15", "--reader=*-tf2.15", "--no-shrink"]
 
 
 @pytest.fixture(scope="module")

@@ -30,7 +30,7 @@ def run(folder, *words):
 
 
 def test_a_release_outside_the_catalogue_is_built_on_demand(pool, tmp_path):
-    done, results = run(tmp_path, "--reader=py-tf2.11", "--reader=c-tf2.11", "--format=graphdef")
+    done, results = run(tmp_path, "--reader=py-tf2.11", "--reader=c-tf2.11", "--format=metagraph")
     assert done.returncode == 0, done.stdout
     assert {(cell["reader"], cell["verdict"]) for cell in results["cells"]} == {
         ("py-tf2.11", "match"),
@@ -65,7 +65,7 @@ def test_a_floating_runtime_that_cannot_import_is_news_and_no_fault(pool, tmp_pa
         '[tool.sixways.runtimes.today]\npython = "3.12"\nfloating = true\n'
         'packages = ["tensorflow-cpu==2.22.1", "numpy==2.6.0"]\n'
     )
-    done, results = run(tmp_path, "--reader=today", "--reader=c-tf2.8", "--format=graphdef")
+    done, results = run(tmp_path, "--reader=today", "--reader=c-tf2.8", "--format=metagraph")
     sixways("runtimes", "remove", "today", cwd=tmp_path)
     assert (done.returncode, results["runtimes"]["today"]["status"]) == (0, "unusable")
     assert "numpy 2.6.0" in done.stdout

@@ -29,7 +29,7 @@ def read_cases(path: Path) -> list[Case]:
         if not cases:
             raise ValueError("it holds no case")
         for number, case in enumerate(cases, 1):
-            _check(case, f"case {number}: " if len(cases) > 1 else "")
+            check_case(case, f"case {number}: " if len(cases) > 1 else "")
     except OSError as error:
         raise BadInput(f"Cannot read the case file {path}: {error.strerror}.") from error
     except json.JSONDecodeError as error:
@@ -60,7 +60,8 @@ def _not_a_number(word: str) -> None:
     raise ValueError(f"{word} is not a JSON number")
 
 
-def _check(case: Case, where: str) -> None:
+def check_case(case: Case, where: str = "") -> None:
+    """Raises `ValueError` for a case that cannot be a model."""
     if sum(math.prod(each.shape) for each in case.inputs) * (case.batch or 1) > MAX_INPUT_ELEMENTS:
         raise ValueError(f"{where}its inputs have more than {MAX_INPUT_ELEMENTS:,} elements")
     if case.structure == "deferred" and case.inputs[0].dtype != "float32":

@@ -64,6 +64,13 @@ class Case(Record, frozen=True, dict=True):
         return f"{self.family}-{digest(self)[:10]}"
 
     @cached_property
+    def size(self) -> tuple[int, int, int]:
+        """Orders cases, the simplest first."""
+        layers = list(walk(self.layers))
+        extras = len(self.tensors) + (self.structure != "functional") + bool(self.batch) + bool(self.compile)
+        return len(layers), sum(len(layer.config) for layer in layers), extras
+
+    @cached_property
     def architecture(self) -> dict[str, Any]:
         """What a worker builds from: every layer and input named, and no seed."""
         return {

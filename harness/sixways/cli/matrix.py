@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from sixways.cli.shared import Backend, BackendOption, Jobs, Out
+from sixways.cli.shared import Backend, BackendOption, Jobs, Out, Previous
 
 
 def matrix(
@@ -21,15 +21,18 @@ def matrix(
     time: Annotated[float | None, Option(metavar="MINUTES", help="Run the most varied cells for so long.")] = None,
     jobs: Jobs = None,
     shard: Annotated[str, Option(metavar="I/N", help="Run one part of the plan, for `sixways merge`.")] = "1/1",
+    no_shrink: Annotated[bool, Option("--no-shrink", help="Leave the cases of new findings as they are.")] = False,
+    previous: Previous = None,
     out: Out = Path("reports"),
 ) -> None:
     """Export generated models in every way, load them in every runtime, and compare the outputs.
 
     Options that take an ID or a FILE can be repeated, and IDs take globs such as 'go-*'.
     """
+    from sixways.findings.expectations import load_expectations
     from sixways.matrix.options import Options, resolve
     from sixways.matrix.run import run_matrix
-    from sixways.report.files import check_folder
+    from sixways.report.files import check_folder, read_run
     from sixways.report.finish import finish
     from sixways.report.terminal import TerminalWatcher, say
     from sixways.runtimes.backends import choose_launcher
@@ -41,8 +44,10 @@ def matrix(
     catalogue = load_catalogue(settings)
     options = Options(profile, seed, models, case or (), writer or (), format or (), reader or (), shard, time)
     scope = resolve(options, catalogue)
+    expectations = load_expectations(settings)
+    earlier = read_run(previous) if previous else None
     check_folder(out)
     launcher = choose_launcher(backend, settings, say)
     with TerminalWatcher() as watcher:
-        results = run_matrix(scope, catalogue, launcher, jobs or cores(), watcher)
-    raise typer.Exit(finish(results, out))
+        results = run_matrix(scope, catalogue, launcher, jobs or cores(), watcher, expectations, not no_shrink)
+    raise typer.Exit(finish(results, out, earlier))

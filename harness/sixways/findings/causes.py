@@ -96,8 +96,7 @@ class Causes:
     def _in_scope(self, cause: Cause, cell: Cell) -> bool:
         if cell.verdict not in cause.verdicts if cause.verdicts else cell.verdict == "mismatch":
             return False
-        way = f"{cell.format}/{cell.route}/{cell.loader}"
-        if cause.routes and not any(fnmatch.fnmatchcase(way, each) for each in cause.routes):
+        if cause.routes and not any(fnmatch.fnmatchcase(cell.way, each) for each in cause.routes):
             return False
         if cause.writer and not self._holds(cause.writer, cell.writer):
             return False
@@ -108,5 +107,5 @@ class Causes:
 
     def _holds(self, need: str, runtime: str, loader: str | None = None) -> bool:
         wanted, versions = Requirement(need), self._versions(runtime)
-        package = loader if (wanted.name, loader) == ("keras", "tf_keras") else wanted.name
-        return package in versions and release(versions[package]) in wanted.specifier
+        package = "tf_keras" if (wanted.name, loader) == ("keras", "tf_keras") else wanted.name
+        return package in versions and wanted.specifier.contains(release(versions[package]))

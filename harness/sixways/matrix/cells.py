@@ -7,6 +7,8 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
+import msgspec
+
 from sixways.cases.features import tensor_features
 from sixways.cases.model import Case
 from sixways.errors import BrokenRuntime
@@ -49,7 +51,7 @@ class Trial(NamedTuple):
     case: Case
     writer: str
     route: Route
-    read: Read
+    read: Read | None  # None to try only the export
 
 
 class Bench:
@@ -102,6 +104,8 @@ class Bench:
                 cell.diagnosis = f"Loading left these weights as they were: {', '.join(made.unrestored)}."
             elif reordered:
                 cell.diagnosis = "The outputs are right, in another order."
+            elif problem and made.shuffled:
+                cell.diagnosis = steps.SHUFFLED
             elif problem and artifact.route.holds_tensors:
                 cell.diagnosis = f"The tensors are {', '.join(sorted(tensor_features(reference.case)))}."
         if cell.call and cell.call > 1:
@@ -118,6 +122,8 @@ class Bench:
         if isinstance(artifact, Cell):
             return artifact
         try:
+            if not trial.read:
+                return msgspec.structs.replace(blank(trial.case, trial.writer, trial.route), verdict="no-reference")
             return self.read(reference, trial.writer, artifact, trial.read)
         finally:
             artifact.remove()

@@ -30,7 +30,8 @@ def diagnose(bench: Bench, trial: Trial, cell: Cell) -> None:
 
 def _diverging(bench: Bench, trial: Trial, case: Case) -> Iterator[int]:
     for index in range(len(case.layers) - 1):
-        if bench.trial(trial._replace(case=first_layers(case, index + 1))).verdict == "mismatch":
+        cell = bench.trial(trial._replace(case=first_layers(case, index + 1)))
+        if cell.verdict == "mismatch" and not cell.diagnosis:  # with one, it has trouble of its own, such as its order
             yield index
     yield len(case.layers) - 1
 

@@ -51,7 +51,7 @@ class _Run:
         started = time.perf_counter()
         artifact = self._bench.export(reference, job.writer, route)
         if isinstance(artifact, Cell):
-            self._finish(Trial(job.case, job.writer, route, reads[0]), artifact, job.part(route, reads))
+            self._finish(Trial(job.case, job.writer, route, None), artifact, job.part(route, reads))
             return []
         self._record.exported(job, route, time.perf_counter() - started)
         self._unread[artifact] = len(reads)

@@ -29,7 +29,7 @@ _QUICK_ROUTES = (
 )
 
 PROFILES = {
-    "quick": Profile(_CORE, 15, stored="quick.json", routes=_QUICK_ROUTES),
+    "quick": Profile(_CORE, 12, stored="quick.json", routes=_QUICK_ROUTES),
     "nightly": Profile(_MAIN, 900, daily=True, minutes=60),
     "full": Profile(("*",), 30),
 }

@@ -1,5 +1,6 @@
 """One run of the matrix, from its scope to its results."""
 
+import contextlib
 import dataclasses
 import threading
 import time
@@ -10,6 +11,8 @@ from importlib.metadata import version
 from typing import Protocol
 
 from sixways.errors import BadInput
+from sixways.findings.expectations import Expectations
+from sixways.findings.explain import explain
 from sixways.matrix.execute import execute
 from sixways.matrix.options import Scope
 from sixways.matrix.plan import Job, Space
@@ -23,6 +26,8 @@ from sixways.runtimes.prepare import prepared
 from sixways.runtimes.protocol import Hello, Route
 from sixways.storage import digest
 
+_SHRINK_SECONDS = 60.0  # or a tenth of the time, where that is more
+
 
 class Watcher(Protocol):
     def say(self, text: str) -> None: ...
@@ -32,7 +37,15 @@ class Watcher(Protocol):
     def advance(self, cell: Cell | None, count: int) -> None: ...
 
 
-def run_matrix(scope: Scope, catalogue: Catalogue, launcher: Launcher, jobs: int, watcher: Watcher) -> Results:
+def run_matrix(
+    scope: Scope,
+    catalogue: Catalogue,
+    launcher: Launcher,
+    jobs: int,
+    watcher: Watcher,
+    expectations: Expectations,
+    shrink: bool,
+) -> Results:
     results = Results(seed=scope.seed, profile=scope.profile, started=datetime.now(UTC).isoformat(timespec="seconds"))
     results.shard = scope.shard
     watcher.say(f"Profile {scope.profile}, seed {scope.seed}.")
@@ -45,7 +58,13 @@ def run_matrix(scope: Scope, catalogue: Catalogue, launcher: Launcher, jobs: int
             _run_cells(scope, pool, results, watcher)
         except KeyboardInterrupt:
             results.partial = True
-    results.cells.sort(key=lambda cell: cell.key)
+        results.cells.sort(key=lambda cell: cell.key)
+        explain(results, expectations)
+        if shrink and results.unexpected and not results.partial:
+            from sixways.findings.shrink import shrink_new_findings  # Hypothesis is slow to import
+
+            with contextlib.suppress(KeyboardInterrupt):  # every cell is in, so the run is whole
+                shrink_new_findings(pool, results, max(_SHRINK_SECONDS, 6 * (scope.minutes or 0)), watcher.say)
     results.seconds = round(time.monotonic() - started, 1)
     return results
 

@@ -49,6 +49,12 @@ def merge_shards(runs: Sequence[tuple[Path, Results]]) -> Results:
             for id in first.runtimes
         },
         not_run=dict(sum((Counter(run.not_run) for run in shards), Counter())),
+        findings={
+            id: finding
+            for run in shards
+            for id, finding in run.findings.items()
+            if finding.shrunk  # the others are made anew from the cells
+        },
         cases={id: case for run in shards for id, case in run.cases.items()},
         cells=sorted((cell for run in shards for cell in run.cells), key=lambda cell: cell.key),
     )

@@ -30,6 +30,8 @@ from sixways.runtimes.protocol import (
     write_tensor,
 )
 
+SHUFFLED = "The file lists its inputs in another order."
+
 
 class NoReference(Exception):
     """The case gives no evidence in this writer."""
@@ -57,7 +59,8 @@ class Artifact:
 class Reading(NamedTuple):
     call: int  # the first that differs, or else the closest to differing
     comparison: Comparison
-    unrestored: tuple[str, ...]
+    unrestored: tuple[str, ...] = ()
+    shuffled: bool = False  # whether the loader lists the inputs in another order than the model
 
 
 def _hand_over(worker: Worker, label: str, names: Sequence[str], arrays: Sequence[Array]) -> list[Tensor]:
@@ -126,16 +129,21 @@ def read(worker: Worker, reference: Reference, artifact: Artifact, loader: Loade
     loaded = worker.ask("load", Loaded, format=loader.format, loader=loader.name, **told)
     if artifact.route.holds_tensors:
         actual = _call(worker, loaded, loader, [], [], 1)
-        return Reading(1, compare(list(tensors_for(reference.case).values()), actual, None), ())
+        return Reading(1, compare(list(tensors_for(reference.case).values()), actual, None))
 
     inputs = bind(loaded.inputs, loader) or _input_names(reference.case)
     if len(inputs) != len(reference.case.inputs):
         raise StepFailed("error", "load", f"It takes the inputs {inputs}; the model had {len(reference.case.inputs)}.")
     tolerances = [scale.tolerance(artifact.route.precision) for scale in reference.scales]
+    shuffled = inputs != sorted(inputs, key=_natural)
     readings = []
     for number, (given, expected) in enumerate(zip(reference.inputs, reference.outputs, strict=True), 1):
-        comparison = compare(expected, _call(worker, loaded, loader, inputs, given, number), tolerances)
-        readings.append(Reading(number, comparison, loaded.unrestored))
+        try:
+            comparison = compare(expected, _call(worker, loaded, loader, inputs, given, number), tolerances)
+        except StepFailed as failure:
+            failure.args = (f"{failure}\n{SHUFFLED}",) if shuffled else failure.args
+            raise
+        readings.append(Reading(number, comparison, loaded.unrestored, shuffled))
         if comparison.problem:
             break
     return max(readings, key=lambda each: each.comparison.severity)
@@ -163,4 +171,8 @@ def bind(offered: Sequence[str], loader: Loader) -> list[str]:
     """
     if loader.binds == "position":
         return list(offered)
-    return sorted(offered, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
+    return sorted(offered, key=_natural)
+
+
+def _natural(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)

@@ -1,15 +1,19 @@
 """A run's folder."""
 
+import contextlib
+import shlex
 import tempfile
 from pathlib import Path
 
 import msgspec
 
+from sixways.cases.files import write_cases
 from sixways.errors import BadInput
+from sixways.findings.script import render_script
 from sixways.report.html import render_html
 from sixways.report.junit import render_junit
 from sixways.report.markdown import MARK, render_markdown
-from sixways.results import Results
+from sixways.results import Cell, Results
 from sixways.storage import write_whole
 
 # Each file, and a mark near its start that shows that sixways wrote it.
@@ -37,11 +41,42 @@ def check_folder(folder: Path) -> None:
 
 def write_run(results: Results, folder: Path) -> Path:
     """Returns the path of the page."""
+    _remove_old_findings(folder)
+    for id, finding in results.findings.items():
+        finding.reproduce = f"findings/{id}.py"
+        finding.rerun = _rerun_command(results, finding.example, folder / "findings" / f"{id}.json", folder)
+        write_cases(folder / "findings" / f"{id}.json", [results.cases[finding.smallest_case]])
     write_whole(folder / "results.json", msgspec.json.encode(results))
     write_whole(folder / "junit.xml", render_junit(results))
     write_whole(folder / "index.html", render_html(results).encode())
     write_whole(folder / "summary.md", render_markdown(results).encode())
+    for finding in results.findings.values():
+        write_whole(folder / finding.reproduce, render_script(results, finding).encode())
     return folder / "index.html"
+
+
+def _rerun_command(results: Results, cell: Cell, case_file: Path, folder: Path) -> str:
+    # An export runs only for the sake of a reader, so a failed one needs any reader of its format.
+    reader = cell.reader or next(
+        (each.reader for each in results.cells if each.format == cell.format and each.reader), None
+    )
+    options = {
+        "case": case_file,
+        "writer": cell.writer,
+        "format": cell.format,
+        "reader": reader,
+        "out": folder / "rerun",
+    }
+    return shlex.join(["sixways", "matrix", *(f"--{name}={value}" for name, value in options.items() if value)])
+
+
+def _remove_old_findings(folder: Path) -> None:
+    """Only the files of the findings that the run before this one lists."""
+    with contextlib.suppress(BadInput):
+        old = read_run(folder).findings
+        for path in folder.glob("findings/*"):
+            if path.stem in old and path.suffix in (".py", ".json"):
+                path.unlink()
 
 
 def read_run(path: Path) -> Results:

@@ -6,7 +6,11 @@ from xml.etree import ElementTree
 from sixways.results import FAILURES, Results
 from sixways.text import printable
 
-_TAGS: dict[str, str] = {**dict.fromkeys(FAILURES, "failure"), "no-reference": "skipped", "broken-runtime": "error"}
+_TAGS: dict[str, str] = {
+    **dict.fromkeys((*FAILURES, "stale"), "failure"),
+    **dict.fromkeys(("no-reference", "expected-failure"), "skipped"),
+    "broken-runtime": "error",
+}
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -25,7 +29,10 @@ def render_junit(results: Results) -> bytes:
     for cell in results.cells:
         suite = cell.format or "references"
         name = " ".join(filter(None, (cell.case, cell.route, cell.reader and f"-> {cell.reader}", cell.loader)))
-        add(suite, f"{suite}.{cell.writer}", name, cell.seconds, cell.verdict, cell.message)
+        verdict = "expected-failure" if cell.expected else cell.verdict
+        add(suite, f"{suite}.{cell.writer}", name, cell.seconds, verdict, f"{cell.message}\n{cell.diagnosis}".strip())
+    for id in results.stale:
+        add("expectations", "expectations", id, 0, "stale", "It is expected to fail, and its own cell now passes.")
 
     root = ElementTree.Element("testsuites", name="sixways", time=str(results.seconds))
     for name, element in suites.items():

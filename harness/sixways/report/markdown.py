@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sixways.report.summary import remarks, verdict_table
+from sixways.report.summary import Sections, remarks, run_sections, verdict_table
 from sixways.results import Results
 
 MARK = "<!-- sixways -->"
@@ -19,5 +19,21 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
 
 
+def render_sections(sections: Sections) -> str:
+    blocks = ([f"### {heading}\n", *(f"- {escaped(line)}" for line in lines)] for heading, lines in sections.items())
+    return "\n\n".join(map("\n".join, blocks))
+
+
 def render_markdown(results: Results) -> str:
-    return "\n\n".join([MARK, "## sixways", table(verdict_table(results)), *map(escaped, remarks(results))]) + "\n"
+    return (
+        "\n\n".join(
+            [
+                MARK,
+                "## sixways",
+                table(verdict_table(results)),
+                *map(escaped, remarks(results)),
+                render_sections(run_sections(results)),
+            ]
+        )
+        + "\n"
+    )

@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from sixways.report.summary import remarks, verdict_table
+from sixways.report.summary import Sections, remarks, run_sections, verdict_table
 from sixways.results import FAILURES, Cell, Results, RuntimeInfo
 from sixways.runtimes.inventory import Row
+from sixways.text import printable
 
 _LOG_INTERVAL = 20.0
 
@@ -78,6 +79,12 @@ def _print_table(rows: Iterable[Sequence[str]], numbers: int) -> None:
 def print_summary(results: Results) -> None:
     _print_table(verdict_table(results), 1)
     print("\n".join(remarks(results)))
+    print_sections(run_sections(results))
+
+
+def print_sections(sections: Sections) -> None:
+    for heading, lines in sections.items():
+        print("\n  ".join([heading, *map(printable, lines)]))
 
 
 def print_inventory(rows: Iterable[Row]) -> None:

@@ -39,6 +39,7 @@ def prepared(
         with blaming(id):
             recipes[id] = make_recipe(catalogue[id], catalogue, launcher.platform)
             infos[id].recipe = recipes[id].digest
+            infos[id].python, infos[id].requirements = recipes[id].python, recipes[id].requirements
     _announce(launcher, list(recipes.values()), say)
 
     with Pool(launcher, recipes, jobs) as pool:
@@ -61,7 +62,7 @@ def prepared(
 def _excuse(info: RuntimeInfo, recipe: Recipe, error: CannotImport) -> None:
     """What `pip install` gives today may not import. That is news for users, and no fault of ours."""
     installed = {package.name: package.version for package in recipe.environment.lock.python}
-    info.status, info.versions = "unusable", {"python": recipe.runtime.python or "", **installed}
+    info.status, info.versions = "unusable", {"python": recipe.python, **installed}
     shown = ("python", "tensorflow", "keras", "numpy", "protobuf")
     named = ", ".join(f"{name} {version}" for name, version in info.versions.items() if name.startswith(shown))
     info.problem = f"What `pip install` gives today ({named}) cannot be imported. {error.__cause__}"

@@ -53,6 +53,15 @@ class Recipe:
     def environments(self) -> list[Environment]:
         return [each for each in (self.environment, self.overlay, self.toolchain) if each]
 
+    @property
+    def python(self) -> str:
+        return next(package.version for package in self.environment.lock.conda if package.name == "python")
+
+    @property
+    def requirements(self) -> list[str]:
+        packages = (package for each in self.environments for package in each.lock.python)
+        return list({package.name: package.pin for package in packages}.values())  # an overlay's come later
+
     @cached_property
     def sources(self) -> dict[str, bytes]:
         """The worker's files, by their path under `images/`."""
