@@ -1,7 +1,6 @@
 import ast
 import builtins
 import symtable
-from types import SimpleNamespace
 
 import msgspec
 import numpy as np
@@ -12,7 +11,6 @@ from sixways.cases.inputs import calls_for, tensors_for
 from sixways.cases.model import Case, Input, LooseTensor
 from sixways.findings.script import render_script
 from sixways.findings.scripts.data_code import calls_function, tensors_function
-from sixways.findings.scripts.header import pins
 from sixways.findings.source.worker import satisfied, worker
 from sixways.matrix.cells import blank
 from sixways.results import Finding, Results, RuntimeInfo
@@ -110,10 +108,13 @@ def test_text_stays_text():
     assert ast.dump(ast.parse(script.encode())) == ast.dump(ast.parse(script_for(DENSE, cell)))
 
 
-def test_the_packages_under_test_are_pinned():
-    lock = ["numpy==1.26.4", "six==1.16.0", "tensorflow-cpu==2.15.1", "tf-keras==2.15.0"]
-    info = SimpleNamespace(versions={"tensorflow": "2.15.1", "tf_keras": "2.15.0"}, requirements=lock)
-    assert pins(info) == ["numpy==1.26.4", "tensorflow-cpu==2.15.1", "tf-keras==2.15.0"]
+def test_the_header_installs_the_whole_lock():
+    lock = [f"some-package-{number}==1.{number}" for number in range(30)]
+    writer = msgspec.structs.replace(RUNTIMES["py-tf2.15"], python="3.11.9", requirements=lock)
+    script = script_for(DENSE, blank(DENSE, "mine", Route("keras-h5", "model.save")), {"mine": writer})
+    commands = [line.split() for line in script.replace("\\\n#", "").splitlines() if line.startswith("#   uv")]
+    assert commands[0][1:6] == ["uv", "venv", "--python", "3.11", "writer"]
+    assert commands[1][1:] == ["uv", "pip", "install", "--python", "writer", "--no-deps", *lock]
 
 
 @pytest.mark.parametrize(

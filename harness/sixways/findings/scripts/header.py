@@ -1,12 +1,9 @@
 """The comment at the top of a script: what it shows, and how to run it."""
 
-import re
 import shlex
 import textwrap
 
-from packaging.utils import canonicalize_name
-
-from sixways.findings.source.worker import Entry, worker
+from sixways.findings.source.worker import satisfied
 from sixways.results import Cell, Finding, Results, RuntimeInfo
 
 _WIDTH = 116
@@ -19,13 +16,13 @@ def header(results: Results, finding: Finding) -> str:
     cell = finding.example
     # Python takes an encoding from a comment in the first two lines, so no title goes there.
     lines = ["A standalone reproduction, written by sixways.", "", *_wrapped(finding.title), "", *_seen(cell), ""]
-    lines += ["Run both steps in one folder." if cell.reader else "Run it in an empty folder.", ""]
-    route = worker().routes.get((cell.format or "", cell.route or ""))
-    lines += _step("write", f'{cell.format}, route "{cell.route}"', results.runtimes[cell.writer], route)
+    lines += ["Save this as script.py in an empty folder, and run these commands there.", ""]
+    install = _install("writer", results.runtimes[cell.writer])
+    lines += _step("write", f'{cell.format}, route "{cell.route}"', "writer", install)
     if cell.reader:
         reader = results.runtimes[cell.reader]
-        loader = worker().loaders.get((cell.format or "", cell.loader or ""))
-        lines += ["", *_step("read", f'loader "{cell.loader}"', reader, loader)]
+        folder, install = ("writer", []) if cell.reader == cell.writer else ("reader", _install("reader", reader))
+        lines += ["", *_step("read", f'loader "{cell.loader}"', folder, install)]
         if reader.language != "python":
             lines += [
                 f"  This was seen from {reader.language.capitalize()}. The step calls the same functions of the C API "
@@ -53,40 +50,28 @@ def _seen(cell: Cell) -> list[str]:
     return [f"The {'read' if cell.reader else 'write'} step exits non-zero, because {what}:", *message]
 
 
-def pins(runtime: RuntimeInfo) -> list[str]:
-    """Those of the packages under test. The rest of the lock is left to the installer."""
-    tested = {canonicalize_name(name): version for name, version in runtime.versions.items()}
-    if not runtime.requirements:
-        bundled = tested.get("keras", "").endswith("-tf") or tested.get("tensorflow", "").startswith("2.4.")
-        tools = {"python", "gcc", "go", "keras" if bundled else ""}
-        return [f"{name}=={version}" for name, version in tested.items() if name not in tools]
-    names = (canonicalize_name(re.split(r"[^\w.-]", pin)[0]) for pin in runtime.requirements)
-    return [
-        pin
-        for name, pin in zip(names, runtime.requirements, strict=True)
-        if re.sub(r"-(cpu|macos)$", "", name) in {*tested, "numpy", "protobuf"}
-    ]
-
-
-def _installable(pinned: list[str], entry: Entry | None) -> list[str]:
-    """tf-keras asks for `tensorflow`, which would overwrite the files of `tensorflow-cpu`."""
-    others = [pin for pin in pinned if not pin.startswith("tf-keras")]
-    if others == pinned or not (entry and entry.declared["process"]):
-        return others  # only the entries with a process of their own import it
-    return [pin.replace("tensorflow-cpu", "tensorflow") for pin in pinned]
-
-
-def _step(name: str, what: str, runtime: RuntimeInfo, entry: Entry | None) -> list[str]:
+def _install(folder: str, runtime: RuntimeInfo) -> list[str]:
+    """The whole lock, unresolved: some runtimes pair versions that their own metadata would refuse."""
     python = runtime.python or runtime.versions.get("python", "3")
     minor = ".".join(python.split(".")[:2])
-    words = [f"PYTHONHASHSEED=0 uv run --no-project --python {shlex.quote(minor)}"]
-    packages = [f"--with {shlex.quote(pin)}" for pin in _installable(pins(runtime), entry)]
-    for word in [*packages, f"python script.py {name}"]:
-        if len(words[-1]) + len(word) < _WIDTH - 6:
-            words[-1] += f" {word}"
-        else:
-            words[-1] += " \\"
-            words.append(f"    {word}")
-    if minor in ("3.6", "3.7"):
-        words.append(f"uv may not offer so old a Python; conda-forge has python={minor}.")
-    return [f"{name.capitalize()} ({what}) on Python {python}:", *(f"  {line}" for line in words)]
+    pins = ["--no-deps", *runtime.requirements] if runtime.requirements else _reported_pins(runtime)
+    *first, last = textwrap.wrap(
+        shlex.join(["uv", "pip", "install", "--python", folder, *pins]),
+        _WIDTH - 2,
+        subsequent_indent="    ",
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+    note = "; if uv has none so old, conda-forge does" if minor in ("3.6", "3.7") else ""
+    venv = f"uv venv --python {shlex.quote(minor)} {folder}  # seen on Python {python}{note}"
+    return [venv, *(f"{line} \\" for line in first), last]
+
+
+def _reported_pins(runtime: RuntimeInfo) -> list[str]:
+    unpackaged = {"python", "gcc", "go", "keras" if satisfied("tensorflow<2.6", runtime.versions) else ""}
+    return [f"{name}=={version}" for name, version in runtime.versions.items() if name not in unpackaged]
+
+
+def _step(name: str, what: str, folder: str, install: list[str]) -> list[str]:
+    commands = [*install, f"PYTHONHASHSEED=0 {folder}/bin/python script.py {name}"]
+    return [f"{name.capitalize()} ({what}):", *(f"  {line}" for line in commands)]
