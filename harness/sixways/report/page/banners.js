@@ -17,16 +17,27 @@ function banners() {
   });
   return [
     run.partial && banner("Partial run.", "It was interrupted, so cells are missing."),
-    run.shard.count > 1 && banner(`Shard ${run.shard.index} of ${run.shard.count}.`, "The other shards hold the rest of the plan."),
-    fresh > 0 && banner(`${count(fresh, "new finding")}.`, link("findings", { state: "new" }, "See what no expectation covers")),
+    run.shard.count > 1 &&
+      banner(`Shard ${run.shard.index} of ${run.shard.count}.`, "The other shards hold the rest of the plan."),
+    fresh > 0 &&
+      banner(`${count(fresh, "new finding")}.`, link("findings", { state: "new" }, "See what no expectation covers")),
     run.stale.length > 0 &&
       h(
         "details.banner",
-        h("summary", h("strong", `${count(run.stale.length, "stale expectation")}.`), " What was expected to fail no longer does."),
+        h(
+          "summary",
+          h("strong", `${count(run.stale.length, "stale expectation")}.`),
+          " What was expected to fail no longer does.",
+        ),
         shortList(run.stale, prose),
       ),
     statuses,
     brokenCells > 0 &&
-      banner("No verdict.", "A runtime broke in ", link("cells", { verdict: "broken-runtime" }, count(brokenCells, "cell")), "."),
+      banner(
+        "No verdict.",
+        "A runtime broke in ",
+        link("cells", { verdict: "broken-runtime" }, count(brokenCells, "cell")),
+        ".",
+      ),
   ];
 }

@@ -39,10 +39,17 @@ function cellsView(params) {
   const indexes = selectCells(params);
   const counts = tally(indexes);
   const chip = (name) =>
-    h("a.chip", { href: hrefWith({ [name]: null }), title: "Remove this filter" }, `${name}: ${params[name] || "none"} ✕`);
+    h(
+      "a.chip",
+      { href: hrefWith({ [name]: null }), title: "Remove this filter" },
+      `${name}: ${params[name] || "none"} ✕`,
+    );
   return [
     h("h1", count(indexes.length, "cell")),
-    h("p.lead", tallyLine(counts, counts.none > 0 && h("span", sign("none"), `${number(counts.none)} without evidence`))),
+    h(
+      "p.lead",
+      tallyLine(counts, counts.none > 0 && h("span", sign("none"), `${number(counts.none)} without evidence`)),
+    ),
     h("div.filters", cellPickers(params)),
     h("p.chips", [...CELL_KEY, "finding"].filter((name) => params[name] != null).map(chip)),
     cellList(indexes, params),

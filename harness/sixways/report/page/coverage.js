@@ -5,7 +5,12 @@ function coverageGroup([group, features]) {
   const missed = features.filter(([, cases]) => cases === 0);
   const part = (title, items, draw, open) =>
     items.length > 0 &&
-    h("details", { open }, h("summary", `${title} (${number(items.length)})`), shortList(items, draw, 24, "ul.features"));
+    h(
+      "details",
+      { open },
+      h("summary", `${title} (${number(items.length)})`),
+      shortList(items, draw, 24, "ul.features"),
+    );
   return h(
     "section.card.group",
     h("h2", group),
@@ -30,7 +35,7 @@ function formatTable() {
 
 function coverageView() {
   return [
-    heading("Coverage", "A feature is covered when a case that has it gave a verdict; its number counts those cases. The run says nothing about the others."),
+    heading("Coverage", "A feature is covered when a case with it gave a verdict. Its number counts those cases."),
     run.coverage.length ? run.coverage.map(coverageGroup) : nothing("This run recorded no coverage of features."),
     h("h2", "Cells by format"),
     formatTable() || nothing("No cells were planned."),

@@ -34,7 +34,9 @@ function matchingFindings(params) {
   const words = (params.text ?? "").toLowerCase().split(/\s+/);
   const inFormat = groupCells(selectCells({ format: params.format }), "finding");
   const shown = run.findings.filter((finding) => {
-    const text = [finding.id, finding.title, finding.why, finding.fault, finding.example.message].join(" ").toLowerCase();
+    const text = [finding.id, finding.title, finding.why, finding.fault, finding.example.message]
+      .join(" ")
+      .toLowerCase();
     return (
       (!params.rank || finding.rank === params.rank) &&
       (!params.format || inFormat.has(finding.id)) &&
@@ -48,20 +50,29 @@ function matchingFindings(params) {
 function findingsView(params) {
   if (!run.findings.length) {
     const failing = totals.wrong + totals.error > 0;
-    return [h("h1", "Findings"), nothing("This run has no findings. ", failing && link("cells", { verdict: "failing" }, "See its failing cells"))];
+    return [
+      h("h1", "Findings"),
+      nothing("This run has no findings. ", failing && link("cells", { verdict: "failing" }, "See its failing cells")),
+    ];
   }
   const list = h("div", matchingFindings(params));
   function input(event) {
     amendAddress({ text: event.target.value || null });
     list.replaceChildren(...present([matchingFindings(address().params)]));
   }
-  const search = h("input", { id: "search", type: "search", value: params.text, placeholder: "a layer, an error…", input });
+  const search = h("input", { id: "search", type: "search", value: params.text, placeholder: "layer or error", input });
   return [
-    heading("Findings", "Failing cells, grouped by cause. Silent wrong numbers come first, then failures of what TensorFlow promises, then the rest."),
+    heading("Findings", "Failing cells by cause: silent wrong numbers, then broken promises, then the rest."),
     h(
       "div.filters",
       h("div.picker", h("label", { for: "search" }, "Search"), search),
-      picker("Rank", "rank", [...RANKS].map(([rank, { text }]) => [rank, text]), params.rank, { any: "all" }),
+      picker(
+        "Rank",
+        "rank",
+        [...RANKS].map(([rank, { text }]) => [rank, text]),
+        params.rank,
+        { any: "all" },
+      ),
       picker("Format", "format", formats, params.format, { any: "all" }),
       picker("State", "state", ["new", "expected"], params.state, { any: "all" }),
     ),
@@ -75,7 +86,13 @@ function findingView(params) {
   const text = (value) => value && prose(value);
   const script = finding.reproduce && h("a", { href: fileHref(finding.reproduce) }, finding.reproduce);
   return [
-    h("p.tags", rankBadge(finding), newTag(finding), !finding.known && h("span.tag", "cause not catalogued"), h("span.how", finding.id)),
+    h(
+      "p.tags",
+      rankBadge(finding),
+      newTag(finding),
+      !finding.known && h("span.tag", "cause not catalogued"),
+      h("span.how", finding.id),
+    ),
     h("h1", prose(finding.title)),
     facts([
       ["Why", text(finding.why)],

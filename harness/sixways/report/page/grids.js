@@ -7,7 +7,12 @@ const LEGEND = [
   ["wrong", "some wrong numbers"],
   ["none", "no evidence"],
 ];
-const ARROWS = new Map([["ArrowLeft", [0, -1]], ["ArrowRight", [0, 1]], ["ArrowUp", [-1, 0]], ["ArrowDown", [1, 0]]]);
+const ARROWS = new Map([
+  ["ArrowLeft", [0, -1]],
+  ["ArrowRight", [0, 1]],
+  ["ArrowUp", [-1, 0]],
+  ["ArrowDown", [1, 0]],
+]);
 
 function squareKind({ match, wrong, error }) {
   if (wrong) return "wrong";
@@ -19,7 +24,10 @@ function square(cells, filters) {
   if (!cells) return h("td");
   const counts = tally(cells);
   const kind = squareKind(counts);
-  const outcome = tallyPhrases(counts).map(([, text]) => text).join(", ") || "no evidence";
+  const outcome =
+    tallyPhrases(counts)
+      .map(([, text]) => text)
+      .join(", ") || "no evidence";
   const title = `${filters.writer} → ${filters.reader || "export"}: ${outcome}`;
   const share = counts.match < counts.judged && `${percent(1 - counts.match / counts.judged)}%`;
   // A share says nothing where only one verdict is shown.
@@ -68,7 +76,9 @@ function grid(format, cells, filters) {
     h("tbody", writers.filter((writer) => rows.has(writer)).map(row)),
   );
   body.querySelector("a").tabIndex = 0;
-  return h("section.card", h("h2", formatName(format)), tallyLine(tally(cells)), h("div.scroll", body));
+  // A guess at its size lets the browser put off the layout of a grid that is out of sight.
+  const style = `contain-intrinsic-size: auto ${110 + 50 * across.length}px auto ${140 + 28 * rows.size}px`;
+  return h("section.card", { style }, h("h2", formatName(format)), tallyLine(tally(cells)), h("div.scroll", body));
 }
 
 function gridsView({ family, layer, language, verdict, format }) {
@@ -80,8 +90,22 @@ function gridsView({ family, layer, language, verdict, format }) {
   return [
     heading("Grids", `A square shows ${meaning}, and opens them. Arrow keys move within a grid.`),
     h("div.filters", picker("Format", "format", formats, format, { any: "all" }), cellPickers(filters)),
-    h("p.legend", LEGEND.map(([kind, text]) => badge(kind, text)), h("span.muted", "· no cell")),
-    shown.length ? h("div.grids", shown.map((each) => grid(each, byFormat.get(each), filters))) : nothing("No square fits."),
-    formatless && h("p.note", "In no grid, since nothing was saved: ", link("cells", { ...filters, format: "" }, count(formatless, "cell"))),
+    h(
+      "p.legend",
+      LEGEND.map(([kind, text]) => badge(kind, text)),
+      h("span.muted", "· no cell"),
+    ),
+    shown.length
+      ? h(
+          "div.grids",
+          shown.map((each) => grid(each, byFormat.get(each), filters)),
+        )
+      : nothing("No square fits."),
+    formatless &&
+      h(
+        "p.note",
+        "In no grid, since nothing was saved: ",
+        link("cells", { ...filters, format: "" }, count(formatless, "cell")),
+      ),
   ];
 }

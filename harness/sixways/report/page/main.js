@@ -16,7 +16,13 @@ const lastFocus = new Map(); // by address, so that the back button returns to t
 
 function drawTabs(current) {
   const tab = ([view, { title, amount }]) =>
-    title && h("a", { href: href(view), "aria-current": view === current && "page" }, title, amount > 0 && h("span.muted", number(amount)));
+    title &&
+    h(
+      "a",
+      { href: href(view), "aria-current": view === current && "page" },
+      title,
+      amount > 0 && h("span.muted", number(amount)),
+    );
   document.getElementById("tabs").replaceChildren(...present([...VIEWS].map(tab)));
 }
 

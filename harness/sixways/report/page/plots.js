@@ -36,7 +36,14 @@ function samplePlot(sample) {
       `${count(pairs.length, "element")} of output ${sample.output}. Equal values would lie on the dashed line.`,
       lost > 0 && ` Not finite (✕): ${lost}.`,
     ),
-    h("details", h("summary", "The numbers"), table(["Expected", "Actual"], pairs.map((pair) => pair.map(exact)))),
+    h(
+      "details",
+      h("summary", "The numbers"),
+      table(
+        ["Expected", "Actual"],
+        pairs.map((pair) => pair.map(exact)),
+      ),
+    ),
   );
 }
 
@@ -75,5 +82,5 @@ function trendPlot(title, nights, valueOf, unit) {
     label(48, 138, "start", day(nights[0])),
     label(350, 138, "end", day(nights.at(-1))),
   );
-  return h("figure.plot.card", h("h3", title), plot);
+  return h("figure.plot.card", h("h2", title), plot);
 }

@@ -2,7 +2,10 @@
 
 const statusBadge = ({ status }) => badge(status === "ready" ? "match" : "none", status);
 const packageList = ({ versions }) =>
-  h("span.packages", versions.map(([name, version]) => h("span", h("span.muted", name), " ", version)));
+  h(
+    "span.packages",
+    versions.map(([name, version]) => h("span", h("span.muted", name), " ", version)),
+  );
 
 function runtimeView(runtime) {
   if (!runtime) return missing("This run has no such runtime.");
@@ -19,7 +22,11 @@ function runtimeView(runtime) {
     ]),
     runtime.problem && codeBlock("Problem", runtime.problem),
     runtime.requirements.length > 0 && codeBlock("Pinned requirements", runtime.requirements.join("\n")),
-    h("p.links", link("cells", { writer: runtime.id }, "Cells that it wrote"), link("cells", { reader: runtime.id }, "Cells that it read")),
+    h(
+      "p.links",
+      link("cells", { writer: runtime.id }, "Cells that it wrote"),
+      link("cells", { reader: runtime.id }, "Cells that it read"),
+    ),
   ];
 }
 
@@ -28,7 +35,11 @@ function versionsView({ id }) {
   const row = (runtime) =>
     h(
       "li",
-      h("span", link("versions", { id: runtime.id }, runtime.id), h("span.detail", `${runtime.language}, ${runtime.backend}`)),
+      h(
+        "span",
+        link("versions", { id: runtime.id }, runtime.id),
+        h("span.detail", `${runtime.language}, ${runtime.backend}`),
+      ),
       h("span", runtime.problem && h("span.problem", prose(runtime.problem)), packageList(runtime)),
       h("span.amount", statusBadge(runtime)),
     );

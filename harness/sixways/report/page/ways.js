@@ -86,7 +86,7 @@ function answer([best, ...rest], { writer, reader }) {
     best.failedExports.length > 0 && `, and ${percent(1 - best.exported)}% of exports failed`,
     ".",
     wrong > 0 && h("strong", ` ${number(wrong)} gave wrong numbers with no error, so check your own model.`),
-    tied > 0 && ` ${count(tied, "other way")} did as well.`,
+    tied > 0 && ` ${count(tied, "other way")} did equally well.`,
     judged < FEW_CASES && " That is too few cases to rely on.",
   );
 }
@@ -97,7 +97,11 @@ function noEvidence({ writer, reader, family, layer }) {
   return [
     nothing(`This run has no evidence on ${family || layer ? "such " : ""}models that go from ${writer} to ${reader}.`),
     others.length > 0 &&
-      h("p.links", "It has some for:", others.map((other) => link("ways", { writer, reader: other, family, layer }, other))),
+      h(
+        "p.links",
+        "It has some for:",
+        others.map((other) => link("ways", { writer, reader: other, family, layer }, other)),
+      ),
   ];
 }
 
@@ -119,9 +123,10 @@ function ranking(filters) {
     untested.length > 0 && h("p.note", `No evidence with this reader: ${untested.join("; ")}.`),
     h(
       "p.note",
-      "The score is a cautious estimate of how many models in 100 arrive intact: the share of exports that worked, times " +
-        `the lower 95% bound on the share of loads that matched, with a wrong result counted as ${WRONG_WEIGHT} errors. ` +
-        "Few cases give a low score. Cases are drawn to reach odd corners, so a common model is likely to do better.",
+      "The score is a cautious estimate of how many models in 100 arrive intact: ",
+      "the share of exports that worked, times the lower 95% bound on the share of loads that matched, ",
+      `with a wrong result counted as ${WRONG_WEIGHT} errors. Few cases give a low score. `,
+      "Cases are drawn to reach odd corners, so a common model may do better.",
     ),
   ];
 }

@@ -24,7 +24,11 @@ function tallyPhrases({ match, wrong, error }) {
 }
 
 const tallyLine = (counts, ...more) =>
-  h("span.tally", tallyPhrases(counts).map(([kind, text]) => h("span", sign(kind), text)), more);
+  h(
+    "span.tally",
+    tallyPhrases(counts).map(([kind, text]) => h("span", sign(kind), text)),
+    more,
+  );
 
 function codeBlock(title, code) {
   const text = h("pre", code);
@@ -100,10 +104,27 @@ function shortList(items, draw, first = 6, selector = "ul.plain") {
 }
 
 function table(headers, rows) {
-  const head = h("thead", h("tr", headers.map((header) => h("th", { scope: "col" }, header))));
-  const body = h("tbody", rows.map((row) => h("tr", row.map((content) => h("td", [content])))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      headers.map((header) => h("th", { scope: "col" }, header)),
+    ),
+  );
+  const body = h(
+    "tbody",
+    rows.map((row) =>
+      h(
+        "tr",
+        row.map((content) => h("td", [content])),
+      ),
+    ),
+  );
   return h("div.scroll", h("table.rows", head, body));
 }
 
 const facts = (pairs) =>
-  h("dl.facts", pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", [value])]));
+  h(
+    "dl.facts",
+    pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", [value])]),
+  );
