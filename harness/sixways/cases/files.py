@@ -81,7 +81,7 @@ def _check_model(layers: Sequence[Layer], inputs: list[str], sequential: bool, w
         raise ValueError(f"{where}a Sequential model has one input, one output and no branches; make it functional")
     known, unused = list(inputs), set(inputs)
     for index, layer in enumerate(layers):
-        here = f"{where}layer {index} ({layer.class_name}): "
+        here = f"{where}layer {index} ({layer.class_name!r}): "
         for name in sources(layers, index):
             if name not in known:
                 raise ValueError(f"{here}it takes {name!r}, but only {', '.join(known)} come before it")

@@ -15,7 +15,9 @@ _NOTES = {
     "tensors": "NumPy arrays by name",
     "variables": "the model's variables by LAYER/ROLE",
     "session": "the v1 Session that holds the model",
+    "arrays": "your inputs, as NumPy arrays",
 }
+_USUAL = {"tags": '["serve"]  # unless it was saved with others', "signature": '"serving_default"'}
 
 _C_IMPORT = "TF_GraphImportGraphDef(graph, graph_def, TF_NewImportGraphDefOptions(), status);\n"
 _C_SESSION = "TF_Session *session = TF_NewSession(graph, TF_NewSessionOptions(), status);\n"
@@ -65,6 +67,7 @@ def _python(format: str, name: str, loads: bool, pairs: tuple[tuple[str, str], .
     body = Inliner(versions).statements(entry.function, "results" if loads else None)
     given = set(names_read(body)).difference(*map(names_set, body))
     lines = [f"# {name}: {note}" for name, note in _NOTES.items() if name in given]
+    lines += [f"{name} = {value}" for name, value in _USUAL.items() if name in given]
     if entry.declared.get("rebuilds"):
         lines.insert(0, "# model: built again by the same code")
     if not loads:

@@ -21,7 +21,7 @@ _UNDER_TEST = re.compile(
 
 
 def _describe(error: BaseException) -> str:
-    text = "%s: %s" % (type(error).__name__, error)
+    text = str(error) if isinstance(error, Refusal) else "%s: %s" % (type(error).__name__, error)
     return text.encode("utf-8", "replace").decode("utf-8")
 
 
