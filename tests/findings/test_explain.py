@@ -5,7 +5,7 @@ import pytest
 from sixways.findings.causes import known_causes
 from support.results import cell, run
 
-NO_OP = "Op type not registered '{}' in binary running on {}."
+NO_OP = "'tf.{}' op is neither a custom op nor a flex op on {}."
 
 
 def test_every_known_cause_can_word_its_title():
@@ -20,7 +20,7 @@ def test_cells_group_by_cause_across_readers_and_machines():
         cell("py-tf2.15", "py-tf1.15", "load-error", NO_OP.format("A", "another")),
         cell("py-tf2.22", "py-tf1.15", "load-error", NO_OP.format("B", "one")),
     )
-    assert {id: each.cells for id, each in results.findings.items()} == {"unknown-op.A": 2, "unknown-op.B": 1}
+    assert {id: each.cells for id, each in results.findings.items()} == {"no-builtin-op.A": 2, "no-builtin-op.B": 1}
 
 
 def test_an_unknown_failure_groups_without_its_paths_names_and_numbers():
@@ -78,7 +78,7 @@ def test_a_finding_says_where_it_starts():
         *(cell("py-tf2.15", reader) for reader in ("py-tf2.22", "py-tf2.15")),
         cell("py-tf2.8", "py-tf1.15"),
     )
-    assert results.findings["unknown-op.A"].boundaries == [
+    assert results.findings["no-builtin-op.A"].boundaries == [
         "Written by py-tf2.15, reading fails in py-tf2.8 and works from py-tf2.15.",
         "Read by py-tf1.15, writing last works in py-tf2.8 and first fails in py-tf2.15.",
     ]

@@ -8,7 +8,7 @@ from sixways.settings import load_settings
 from support.results import cell, run
 from support.running import case_file, sixways, stored
 
-NO_OP = "Op type not registered 'A'"
+NO_OP = "'tf.A' op is neither a custom op nor a flex op"
 KNOWN = cell("py-tf2.22", "py-tf2.8", "load-error", NO_OP), cell("py-tf2.8", "py-tf1.15", "load-error", NO_OP)
 
 
@@ -31,7 +31,7 @@ def test_what_was_accepted_is_expected(settings):
 @pytest.mark.parametrize(
     "other",
     [
-        cell("py-tf2.22", "py-tf2.8", "load-error", "Op type not registered 'B'"),
+        cell("py-tf2.22", "py-tf2.8", "load-error", NO_OP.replace("A", "B")),
         cell("py-tf2.22", "py-tf2.8", "crash", "SIGSEGV"),
         cell("py-tf2.8", "py-tf2.8", "load-error", NO_OP),
         cell("py-tf2.22", "py-tf2.8", "load-error", NO_OP, "graphdef/freeze/import_graph_def"),
@@ -43,19 +43,19 @@ def test_an_expectation_swallows_no_other_failure(settings, other):
 
 def test_an_expectation_whose_own_cell_passes_fails_the_run_until_that_is_accepted(settings):
     fixed = judged(settings, cell("py-tf2.22", "py-tf2.8"))
-    assert (fixed.stale, fixed.unexpected) == (["unknown-op.A"], True)
+    assert (fixed.stale, fixed.unexpected) == (["no-builtin-op.A"], True)
     assert not judged(settings, cell("py-tf2.15", "py-tf2.8")).unexpected
-    assert accept(fixed, settings)["Removed"] == ["unknown-op.A"]
+    assert accept(fixed, settings)["Removed"] == ["no-builtin-op.A"]
     assert load_expectations(settings) == {}
 
 
 def test_accepting_keeps_reasons_comments_and_what_the_run_did_not_cover(settings):
-    settings.expected.write_text(settings.expected.read_text().replace("The reader has no op A", "Ticket 7"))
+    settings.expected.write_text(settings.expected.read_text().replace("TFLite has no built-in op", "Ticket 7"))
     wider = cell("py-tf2.15", "py-tf1.15", "load-error", NO_OP)
     accept(run(wider), settings)
     results = judged(settings, *KNOWN, wider)
     assert not results.unexpected
-    assert results.findings["unknown-op.A"].reason.startswith("Ticket 7")
+    assert results.findings["no-builtin-op.A"].reason.startswith("Ticket 7")
     assert settings.expected.read_text().startswith("# ours\n")
 
 
@@ -71,9 +71,7 @@ def test_the_quick_profile_is_all_expected_and_has_the_reported_failures(pool, t
     results = stored(tmp_path / "reports")
     for each in results["cells"]:
         assert (each["finding"] in results["findings"]) == (each["verdict"] not in ("match", "no-reference"))
-    assert {"unknown-argument.batch_shape", "unknown-argument.time_major", "unknown-attribute.MatMul"} <= {
-        *results["findings"]
-    }
+    assert {"unknown-argument.batch_shape", "unknown-argument.time_major", "newer-graph"} <= {*results["findings"]}
     assert {case["family"] for case in results["cases"].values()} == {"dense", "conv", "rnn"}
     green = [each for each in results["cells"] if each["verdict"] == "match"]
     assert {results["runtimes"][each["reader"]]["language"] for each in green} == {"python", "c", "go"}

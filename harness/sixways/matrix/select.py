@@ -4,7 +4,6 @@ A lane is a writer and a route. Each turn takes the case, in any lane, that adds
 that such a case has cost so far. It knows only the cases and this run's own results.
 """
 
-import math
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,16 +21,22 @@ from sixways.runtimes.protocol import Route
 Vector = NDArray[np.float32]
 
 # What is left of a feature's worth in a lane and reader after a try. A failure may have hidden it, so more is left.
-_AFTER_TRY = 0.55
-_AFTER_MATCH = 0.1
-_AFTER_SIBLING = 0.8  # after a try in another route from the same writer to the same format
-_READ_SECONDS = 0.8  # reads of one export stop here, the most useful first; the others come in a later pass
-_FIRST_GUESS = 0.1
+_AFTER_TRY = 0.45
+_AFTER_MATCH = 0.05
+_AFTER_SIBLING = 0.5  # after a try in another route from the same writer to the same format
+_SETTLED = 0.04  # the interest left in a reader that always matches or always fails
+_NEAR_BEST = 0.2  # an export is read where that is worth this share of its best read; the rest comes in a later pass
+_POPULARITY = 0.55  # how a feature's worth grows with the cases that have it
+_COMMON = 60  # beyond so many, a feature comes along with the others anyway
+_PAIR = 0.3  # a pair of features, against a single one
+_LENGTH = 1.0  # how a case's worth falls with its layers, each of which may hide the others
+_THRIFT = 0.8  # how it falls with its seconds
+_TENSORS = 2.0  # the worth of a loose tensor, which costs next to nothing
 
 
 class _Mean:
-    def __init__(self, guess: float = _FIRST_GUESS) -> None:
-        self.value, self._count = guess, 0
+    def __init__(self) -> None:
+        self.value, self._count = 0.1, 0
 
     def add(self, seconds: float) -> None:
         self._count += 1
@@ -39,12 +44,28 @@ class _Mean:
 
 
 @dataclass
+class _Reader:
+    """One reader and loader in one lane."""
+
+    worth: Vector  # by feature
+    matched: float = 0.5
+    failed: float = 0.5
+
+    @property
+    def interest(self) -> float:
+        """Highest where some models work and some do not: only there does the choice of a model matter."""
+        return _SETTLED + 4 * self.matched * self.failed / (self.matched + self.failed) ** 2
+
+
+@dataclass
 class _Lane:
     writer: str
     route: Route
+    siblings: Vector  # by feature, and shared by the lanes from this writer to this format
     jobs: dict[int, Job] = field(default_factory=dict)  # by case number: what has not been chosen
-    worth: dict[Read, Vector] = field(default_factory=dict)
+    readers: dict[Read, _Reader] = field(default_factory=dict)
     seconds: dict[tuple[str, Read | None], _Mean] = field(default_factory=lambda: defaultdict(_Mean))
+    tried: bool = False
     best: tuple[float, int] | None = None  # None when out of date
 
 
@@ -52,23 +73,24 @@ class Selector:
     def __init__(self, plan: Sequence[Job]) -> None:
         cases = list({job.case.id: job.case for job in plan}.values())
         self._number = {case.id: number for number, case in enumerate(cases)}
-        self._families = np.array([case.family for case in cases])
+        self._families = {
+            family: np.array([case.family == family for case in cases]) for family in {c.family for c in cases}
+        }
         self._has = {False: _weighted(cases, False), True: _weighted(cases, True)}
         self._lanes: dict[tuple[str, Route], _Lane] = {}
-        self._siblings: dict[tuple[str, str], Vector] = {}
         self._later: list[Job] = []
         self._lock = threading.Lock()
+        siblings: dict[tuple[str, str], Vector] = {}
         for job in plan:
             for route, reads in job.exports.items():
-                lane = self._lanes.get((job.writer, route)) or self._new_lane(job.writer, route)
+                if not (lane := self._lanes.get((job.writer, route))):
+                    ones = np.ones(self._has[route.holds_tensors].shape[1], np.float32)
+                    lane = _Lane(job.writer, route, siblings.setdefault((job.writer, route.format), ones))
+                    self._lanes[job.writer, route] = lane
                 lane.jobs[self._number[job.case.id]] = job
                 for read in reads:
-                    if read not in lane.worth:
-                        lane.worth[read] = np.ones_like(self._siblings[job.writer, route.format])
-
-    def _new_lane(self, writer: str, route: Route) -> _Lane:
-        self._siblings[writer, route.format] = np.ones(self._has[route.holds_tensors].shape[1], np.float32)
-        return self._lanes.setdefault((writer, route), _Lane(writer, route))
+                    if read not in lane.readers:
+                        lane.readers[read] = _Reader(np.ones_like(lane.siblings))
 
     def __iter__(self) -> Iterator[Job]:
         while lanes := [lane for lane in self._lanes.values() if lane.jobs]:
@@ -79,15 +101,21 @@ class Selector:
         yield from self._later
 
     def learn(self, cell: Cell, settled: Job) -> None:
-        number = self._number[cell.case]
+        if cell.verdict in ("no-reference", "broken-runtime"):
+            return
+        [(route, reads)] = settled.exports.items()
         with self._lock:
-            for route, reads in settled.exports.items():
-                lane = self._lanes[settled.writer, route]
-                lane.best = None
-                if cell.route and cell.verdict != "no-reference":
-                    lane.seconds[settled.case.family, reads[0] if cell.reader else None].add(cell.seconds)
+            lane = self._lanes[settled.writer, route]
+            lane.best = None
+            lane.seconds[settled.case.family, reads[0] if cell.reader else None].add(cell.seconds)
+            for reader in map(lane.readers.__getitem__, reads):
                 if cell.verdict == "match":
-                    lane.worth[reads[0]][self._has[route.holds_tensors][number] > 0] *= _AFTER_MATCH / _AFTER_TRY
+                    reader.matched += 1
+                    reader.worth[self._has[route.holds_tensors][self._number[cell.case]] > 0] *= (
+                        _AFTER_MATCH / _AFTER_TRY
+                    )
+                else:
+                    reader.failed += 1
 
     def exported(self, job: Job, route: Route, seconds: float) -> None:
         with self._lock:
@@ -95,39 +123,41 @@ class Selector:
 
     def _best(self, lane: _Lane) -> tuple[float, int]:
         if lane.best is None:
-            worth = np.mean(list(lane.worth.values()), axis=0) * (0.3 + self._siblings[lane.writer, lane.route.format])
-            scores = np.einsum("cf,f->c", self._has[lane.route.holds_tensors], worth)  # BLAS would spin on every core
-            for family in set(self._families.tolist()):
-                reads = sum(lane.seconds[family, read].value for read in lane.worth)
-                scores[self._families == family] /= (
-                    lane.seconds[family, None].value + min(reads, _READ_SECONDS)
-                ) ** 0.75
+            worth = np.max([each.interest * each.worth for each in lane.readers.values()], axis=0)
+            # Not by BLAS, whose threads would spin on the workers' cores.
+            scores = np.einsum("cf,f->c", self._has[lane.route.holds_tensors], worth * (0.3 + lane.siblings))
+            keenest = max(each.interest for each in lane.readers.values())
+            for family, members in self._families.items():
+                reads = sum(
+                    lane.seconds[family, read].value * each.interest / keenest for read, each in lane.readers.items()
+                )
+                scores[members] /= (lane.seconds[family, None].value + reads) ** _THRIFT
             left = np.fromiter(lane.jobs, int)
             number = int(left[scores[left].argmax()])
-            lane.best = float(scores[number]), number
+            # Every lane has a turn before any has a second, since only that tells what it costs.
+            lane.best = float(scores[number]) if lane.tried else float("inf"), number
         return lane.best
 
     def _take(self, lane: _Lane, number: int) -> Job:
         job, route = lane.jobs.pop(number), lane.route
+        lane.tried = True
         has = self._has[route.holds_tensors][number]
 
-        def cost(read: Read) -> float:
-            return lane.seconds[job.case.family, read].value
+        def value(read: Read) -> float:
+            reader, seconds = lane.readers[read], lane.seconds[job.case.family, read].value
+            return float(reader.interest * (has @ reader.worth) / (seconds + 0.02) ** _THRIFT)
 
-        ranked = sorted(
-            job.exports[route], key=lambda read: -float(has @ lane.worth[read]) / math.sqrt(cost(read) + 0.01)
-        )
-        allowed = max(_READ_SECONDS, lane.seconds[job.case.family, None].value)
-        count = 1 + int(np.searchsorted(np.cumsum([cost(read) for read in ranked]), allowed))
-        for read in ranked[:count]:
-            lane.worth[read][has > 0] *= _AFTER_TRY
-        self._siblings[lane.writer, route.format][has > 0] *= _AFTER_SIBLING
+        values = {read: value(read) for read in job.exports[route]}
+        now = [read for read, each in values.items() if each >= _NEAR_BEST * max(values.values())]
+        for read in now:
+            lane.readers[read].worth[has > 0] *= _AFTER_TRY
+        lane.siblings[has > 0] *= _AFTER_SIBLING
         for other in self._lanes.values():
-            if (other.writer, other.route.format) == (lane.writer, route.format):
+            if other.siblings is lane.siblings:
                 other.best = None
-        if ranked[count:]:
-            self._later.append(job.part(route, ranked[count:]))
-        return job.part(route, ranked[:count])
+        if later := [read for read in values if read not in now]:
+            self._later.append(job.part(route, later))
+        return job.part(route, now)
 
 
 def _weighted(cases: Sequence[Case], tensors: bool) -> Vector:
@@ -137,6 +167,8 @@ def _weighted(cases: Sequence[Case], tensors: bool) -> Vector:
     has = np.zeros((len(cases), len(column)), np.float32)
     for row, names in enumerate(found):
         has[row, [column[name] for name in names]] = 1
-    worth = has.sum(axis=0) ** 0.4 * np.array([0.3 if " + " in name else 1 for name in column])
-    weighted: Vector = (has * worth / np.sqrt(np.maximum(has.sum(axis=1, keepdims=True), 1))).astype(np.float32)
+    popularity = np.minimum(has.sum(axis=0), _COMMON) ** _POPULARITY
+    worth = popularity * np.array([_PAIR if " + " in name else 1 for name in column])
+    lengths = np.array([[1 + case.size[0]] for case in cases])
+    weighted: Vector = (has * worth * (_TENSORS if tensors else lengths**-_LENGTH)).astype(np.float32)
     return weighted

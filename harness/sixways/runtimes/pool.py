@@ -18,7 +18,7 @@ from sixways.runtimes.smoke import greet, prepare_smoke
 
 Result = TypeVar("Result")
 
-STEP_DEADLINE = 120.0
+STEP_DEADLINE = 60.0
 _WORKER_BYTES = 900_000_000  # a Python worker with TensorFlow, after some hundreds of models
 _PRISTINE = "pristine"  # the process of a worker that only forks
 _MAX_USES = 3000  # TensorFlow keeps a little of every model

@@ -13,6 +13,8 @@ _NO = (False,)
 
 # The features whose functions are not continuous.
 JUMPS = frozenset({"ThresholdedReLU", "ReLU.threshold=0.125", "ReLU.threshold", "activation=hard_shrink"})
+# Those that divide by a statistic of their input. No shake of the weights shows how rounding that statistic acts.
+DIVISIONS = frozenset({f"{name}Normalization" for name in ("Layer", "Group", "RMS", "Unit")} | {"Dot.normalize=true"})
 
 
 def axes(shape: Shape) -> list[int]:
