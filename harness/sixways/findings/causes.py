@@ -26,6 +26,7 @@ class Cause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     verdicts: tuple[str, ...] = ()
     routes: tuple[str, ...] = ()
     writer: str | None = None
+    reader: str | None = None
     across: str | None = None
     promised: bool = True
 
@@ -99,6 +100,8 @@ class Causes:
         if cause.routes and not any(fnmatch.fnmatchcase(cell.way, each) for each in cause.routes):
             return False
         if cause.writer and not self._holds(cause.writer, cell.writer):
+            return False
+        if cause.reader and not (cell.reader and self._holds(cause.reader, cell.reader, cell.loader)):
             return False
         if not cause.across:
             return True

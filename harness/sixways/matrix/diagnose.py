@@ -23,17 +23,21 @@ def diagnose(bench: Bench, trial: Trial, cell: Cell) -> None:
             cell.diagnosis = "It agrees when its layers are not in a nested model."
             return
         case, nested = flat, " with the nested model laid flat"
-    index = next(_diverging(bench, trial, case))
+    index, sure = _first_diverging(bench, trial, case)
+    doubt = "" if sure else " The layers before it could not be run alone, so one of them may be at fault."
     layer = describe_layer(case.layers[index])
-    cell.diagnosis = f"The first layer that diverges is {layer_name(index)}{nested}: {layer}."
+    cell.diagnosis = f"The first layer that diverges is {layer_name(index)}{nested}: {layer}.{doubt}"
 
 
-def _diverging(bench: Bench, trial: Trial, case: Case) -> Iterator[int]:
+def _first_diverging(bench: Bench, trial: Trial, case: Case) -> tuple[int, bool]:
+    """Its index, and whether the layers before it were seen to match."""
+    sure = True
     for index in range(len(case.layers) - 1):
         cell = bench.trial(trial._replace(case=first_layers(case, index + 1)))
         if cell.verdict == "mismatch" and not cell.diagnosis:  # with one, it has trouble of its own, such as its order
-            yield index
-    yield len(case.layers) - 1
+            return index, sure
+        sure = cell.verdict == "match"
+    return len(case.layers) - 1, sure
 
 
 class Confirmer:
