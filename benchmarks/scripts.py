@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from sixways.matrix.steps import SHUFFLED
 from sixways.report.files import read_run
 from sixways.results import Cell
 from sixways.runtimes.catalogue import Catalogue
@@ -66,7 +67,7 @@ def shortfall(cell: Cell, outcome: Outcome) -> str:
         if not found:
             return "it raised an error instead"
         return "" if int(found[1] or 1) == (cell.call or 1) else f"call {found[1]} differed, not call {cell.call}"
-    wanted = words(cell.message.partition("\nThis was call")[0])
+    wanted = words(cell.message.partition("\nThis was call")[0].replace(SHUFFLED, ""))  # our own remarks
     share = len(wanted & words(outcome.output)) / len(wanted) if wanted else 1.0
     return "" if share >= LEAST_SHARE else f"the error is another: it has {share:.0%} of the message's words"
 

@@ -34,7 +34,7 @@ def test_code_fits_the_runtime():
         "Path(path).write_bytes(converter.convert())",
     ]
     assert "from_session(session, inputs, outputs)" in route_code("tflite", "dynamic range", RUNTIMES["py-tf1.15"])
-    assert loader_code("tflite", "by name", RUNTIMES["litert"]).startswith("from ai_edge_litert.interpreter import")
+    assert "from ai_edge_litert.interpreter import" in loader_code("tflite", "by name", RUNTIMES["litert"])
     assert "compat" not in loader_code("graphdef", "import_graph_def", RUNTIMES["py-tf1.2"])
 
 

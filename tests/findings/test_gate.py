@@ -83,7 +83,7 @@ def test_the_quick_profile_is_all_expected_and_has_the_reported_failures(pool, t
 def test_a_new_finding_exits_1_has_a_working_rerun_command_and_can_be_accepted(pool, tmp_path):
     (tmp_path / "sixways-expected.toml").touch()
     words = ["matrix", "--case", case_file(tmp_path, *read_cases(CASES / "known/dense.json"))]
-    words += ["--writer=py-tf2.8", "--format=graphdef", "--reader=py-tf1.2"]
+    words += ["--writer=py-tf2.8", "--format=metagraph", "--reader=py-tf1.2"]
     assert sixways(*words, cwd=tmp_path).returncode == 1
     id, finding = next(iter(stored(tmp_path / "reports")["findings"].items()))
     assert (tmp_path / "reports" / finding["reproduce"]).is_file()

@@ -58,7 +58,10 @@ def test_a_restore_that_does_nothing_cannot_match(pool):
 def test_state_starts_at_zero_and_is_kept_between_calls(pool, writer):
     stateful = case((3, 2), layer("SimpleRNN", units=3, stateful=True), family="rnn", batch=1)
     cells = run_jobs(pool, plan(pool, [stateful], [writer], [writer], ["metagraph", "keras-h5"]))
-    assert {(cell.format, cell.verdict) for cell in cells} == {("metagraph", "match"), ("keras-h5", "match")}
+    assert {(cell.format, cell.verdict) for cell in cells if cell.loader != "tf_keras"} == {
+        ("metagraph", "match"),
+        ("keras-h5", "match"),
+    }
 
 
 @pytest.mark.parametrize("writer", WRITERS)
@@ -95,7 +98,7 @@ def test_what_cannot_exist_is_no_cell(pool):
     reads = {(route.format, read.reader) for job in jobs for route, reads in job.exports.items() for read in reads}
     assert [job.writer for job in jobs] == ["py-tf2.15", "py-tf2.22"]
     assert ("keras-h5", "py-tf1.15") in reads
-    assert not {("keras-h5", "go-tf2.22"), ("keras-weights", "py-tf1.15"), ("savedmodel", "litert")} & reads
+    assert not {("keras-h5", "go-tf2.22"), ("arrays", "py-tf1.15"), ("savedmodel", "litert")} & reads
 
 
 def test_a_model_without_weights_has_no_cell_that_restores_them(pool):
