@@ -67,9 +67,9 @@ def test_a_signal_in_a_container_is_a_crash_as_it_is_locally(engine, containers)
     [container] = engine.containers(filters={"label": f"{WORKER_LABEL}=c-tf2.15"})
 
     def step(worker):
-        engine.kill(container["Id"], signal.SIGABRT)
+        engine.kill(container["Id"], signal.SIGUSR1)  # the init process passes this one on
         wait_until(lambda: container["Id"] not in workers(engine))
-        with pytest.raises(Exception, match="SIGABRT") as failure:
+        with pytest.raises(Exception, match="SIGUSR1") as failure:
             worker.ask("hello", dict, protocol=1)
         return failure.value.how
 
