@@ -1,0 +1,1 @@
+"""Users' files: recognise, describe, screen and rewrite them, without TensorFlow."""
