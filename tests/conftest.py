@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +26,12 @@ def pool(catalogue):
     with prepared(LocalLauncher(), catalogue, pinned, 2, print) as (pool, infos):
         assert {id: info.problem for id, info in infos.items() if info.status == "broken"} == {}
         yield pool
+
+
+@pytest.fixture(scope="session")
+def models():
+    """Real models from other projects, which are no part of this one."""
+    return Path(need(os.environ.get("SIXWAYS_MODELS"), "SIXWAYS_MODELS, the folder of real models"))
 
 
 @pytest.fixture(scope="session")
