@@ -11,29 +11,12 @@
 enum { META_GRAPH_GRAPH = 2, META_GRAPH_SAVER = 3 };
 enum { SAVER_FILENAME_TENSOR = 1, SAVER_RESTORE_OPERATION = 3 };
 
-// Comes before any loading, so that a bad request never gets the runtime's verdict.
-static bool check_names(Job *job) {
-    return texts_field(job, job->request, "inputs") && texts_field(job, job->request, "outputs");
-}
-
-static bool bind_side(Job *job, const Model *model, const char *side, Ports *ports) {
-    const json_t *names = json_object_get(job->request, side);
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
-        TF_Output tensor;
-        if (!find_tensor(job, model, name, &tensor)) return false;
-        add_port(ports, name, tensor);
-    }
-    return true;
-}
-
 static bool import_graph(Job *job, Model *model, Bytes graph) {
     TF_Buffer buffer = {.data = graph.data, .length = graph.size};
     TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
     TIMED(job, TF_GraphImportGraphDef(model->graph, &buffer, options, job->status));
     TF_DeleteImportGraphDefOptions(options);
-    return succeeded(job) && bind_side(job, model, "inputs", &model->inputs) &&
-           bind_side(job, model, "outputs", &model->outputs);
+    return succeeded(job) && bind_names(job, model);
 }
 
 bool load_graphdef(Job *job, Model *model, const char *path) {

@@ -39,6 +39,25 @@ void add_port(Ports *ports, const char *name, TF_Output tensor) {
     ports->items = items;
 }
 
+bool check_names(Job *job) {
+    return texts_field(job, job->request, "inputs") && texts_field(job, job->request, "outputs");
+}
+
+static bool bind_side(Job *job, const Model *model, const char *side, Ports *ports) {
+    const json_t *names = json_object_get(job->request, side);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        TF_Output tensor;
+        if (!find_tensor(job, model, name, &tensor)) return false;
+        add_port(ports, name, tensor);
+    }
+    return true;
+}
+
+bool bind_names(Job *job, Model *model) {
+    return bind_side(job, model, "inputs", &model->inputs) && bind_side(job, model, "outputs", &model->outputs);
+}
+
 json_t *port_names(const Ports *ports) {
     json_t *names = json_array();
     for (size_t i = 0; i < ports->count; i++) json_array_append_new(names, json_lossy(ports->items[i].name));

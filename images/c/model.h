@@ -28,6 +28,11 @@ bool find_tensor(Job *job, const Model *model, const char *name, TF_Output *tens
 void add_port(Ports *ports, const char *name, TF_Output tensor);
 json_t *port_names(const Ports *ports);
 
+// The request's `inputs` and `outputs`, as tensor names. The check comes before any loading, so that a bad request
+// never gets the runtime's verdict.
+bool check_names(Job *job);
+bool bind_names(Job *job, Model *model);
+
 bool start_session(Job *job, Model *model);
 
 // Frees whatever the model has so far, and leaves it empty.

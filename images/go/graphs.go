@@ -61,13 +61,19 @@ func (m *model) openGraph(j *job, graph message, request loadRequest) error {
 	if err != nil {
 		return err
 	}
-	if m.inputs, err = m.namedPorts(request.Inputs); err != nil {
-		return err
-	}
-	if m.outputs, err = m.namedPorts(request.Outputs); err != nil {
+	if err := m.bindNames(request); err != nil {
 		return err
 	}
 	return m.startSession(j)
+}
+
+// bindNames takes the request's inputs and outputs as tensor names.
+func (m *model) bindNames(request loadRequest) (err error) {
+	if m.inputs, err = m.namedPorts(request.Inputs); err != nil {
+		return err
+	}
+	m.outputs, err = m.namedPorts(request.Outputs)
+	return err
 }
 
 func (m *model) namedPorts(names []string) ([]port, error) {

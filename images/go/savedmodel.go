@@ -21,8 +21,9 @@ const (
 )
 
 func loadSavedModel(j *job, m *model, request loadRequest) error {
-	if request.Tags == nil || request.Signature == nil {
-		return workerFault("The request needs 'tags' as a list of strings and 'signature' as a string.")
+	named := len(request.Outputs) > 0
+	if request.Tags == nil || named && request.Inputs == nil || !named && request.Signature == nil {
+		return workerFault("The request needs 'tags', and either 'signature' or 'inputs' and 'outputs'.")
 	}
 	if err := checkFolder(request.Path); err != nil {
 		return err
@@ -33,15 +34,22 @@ func loadSavedModel(j *job, m *model, request loadRequest) error {
 	for i, tag := range request.Tags {
 		tags[i] = texts.add(tag)
 	}
-	options, metaGraph := C.TF_NewSessionOptions(), C.TF_NewBuffer()
+	options := C.TF_NewSessionOptions()
 	defer C.TF_DeleteSessionOptions(options)
-	defer C.TF_DeleteBuffer(metaGraph)
+	var metaGraph *C.TF_Buffer // a copy of the whole graph
+	if !named {
+		metaGraph = C.TF_NewBuffer()
+		defer C.TF_DeleteBuffer(metaGraph)
+	}
 	err := j.call(func(status *C.TF_Status) {
 		m.session = C.TF_LoadSessionFromSavedModel(
 			options, nil, path, unsafe.SliceData(tags), C.int(len(tags)), m.graph, metaGraph, status)
 	})
 	if err != nil {
 		return err
+	}
+	if named {
+		return m.bindNames(request)
 	}
 	return m.bindSignature(unsafe.Slice((*byte)(metaGraph.data), metaGraph.length), *request.Signature)
 }
