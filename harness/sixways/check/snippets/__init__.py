@@ -92,10 +92,11 @@ def _before(version: str | None, *bound: int) -> bool:
 
 def _saver(model: Model) -> tuple[str, str] | None:
     """The tensor that takes a checkpoint's prefix, and the operation that restores it."""
-    from tensorboard.compat.proto.meta_graph_pb2 import MetaGraphDef
+    from sixways.artifacts.graphs.protos import read_proto  # slow to import
 
-    saver = MetaGraphDef.FromString(model.files[f"{model.entry}.meta"].read_bytes()).saver_def
-    return (saver.filename_tensor_name, saver.restore_op_name) if saver.restore_op_name else None
+    proto = read_proto(model.files[f"{model.entry}.meta"], weights=False)
+    saver = proto.message.saver_def if proto else None
+    return (saver.filename_tensor_name, saver.restore_op_name) if saver and saver.restore_op_name else None
 
 
 def _weights(model: Model) -> str:

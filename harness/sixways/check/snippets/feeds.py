@@ -25,26 +25,44 @@ class Feed(NamedTuple):
 
 def stand_ins(signature: Signature, shapes: Mapping[str, tuple[int, ...]], words: Sequence[bytes]) -> list[Feed]:
     def shape(port: Port) -> tuple[int, ...]:
-        return tuple(map(int, shapes.get(port.name, [1 if size is None else size for size in port.shape or ()])))
+        stated = (None,) if port.shape is None else port.shape
+        return tuple(map(int, shapes.get(port.name, [1 if size is None else size for size in stated])))
 
     sizes = {port.name: shape(port) for port in signature.inputs}
     word = words[0] if words else b"1"  # which also parses as a number
+    structure: dict[str, list[int]] = {}
+    for whole in {port.sparse for port in signature.inputs} - {""}:
+        structure |= _structure([port for port in signature.inputs if port.sparse == whole], sizes)
     return [
         Feed(
             port.name,
             port.tensor or port.name,
             port.dtype or "float32",
             sizes[port.name],
-            *_values(port, sizes, word),
+            *((structure[port.name], "") if port.name in structure else _values(port, word)),
             resized=sizes[port.name] != port.shape,
         )
         for port in signature.inputs
     ]
 
 
-def _values(
-    port: Port, shapes: Mapping[str, tuple[int, ...]], word: bytes
-) -> tuple[Sequence[int] | Sequence[bytes], str]:
+def _structure(parts: Sequence[Port], shapes: Mapping[str, tuple[int, ...]]) -> dict[str, list[int]]:
+    """The parts of a sparse or ragged tensor that say where its values lie."""
+    parts = sorted(parts, key=lambda port: (port.name.endswith("_dense_shape"), port.name))
+    first = shapes[parts[0].name]
+    if len(parts) == 3 and len(first) == 2 and parts[0].dtype == "int64":  # sparse, with one value a row
+        rows, others = max(first[0], 1), first[1] - 1
+        indices = [each for row in range(rows) for each in [row, *[0] * others]]
+        return {parts[0].name: indices, parts[2].name: [rows, *[1] * others]}
+    splits, total = {}, first[0] if first else 1
+    for part in reversed(parts[1:]):  # ragged, from the innermost rows outwards
+        rows = math.prod(shapes[part.name]) - 1
+        splits[part.name] = [0, *(total * (row + 1) // rows for row in range(rows))]
+        total = rows
+    return splits
+
+
+def _values(port: Port, word: bytes) -> tuple[Sequence[int] | Sequence[bytes], str]:
     if port.dtype == "string":
         strings = {
             "text": (word, ""),
@@ -53,12 +71,6 @@ def _values(
         }
         text, note = strings[port.content]
         return [text], note
-    if port.sparse and port.name != f"{port.sparse}_values":
-        rows, *rest = shapes.get(f"{port.sparse}_indices") or (1,)
-        others = range(math.prod(rest) - 1)
-        if port.name == f"{port.sparse}_indices":
-            return [each for row in range(rows) for each in (row, *(0 for _ in others))] if rows > 1 else [0], ""
-        return [rows, *(1 for _ in others)] if rows > 1 else [1], ""
     if port.below is not None:
         return [int(port.below > 1)], f"indexes below {port.below}"
     if port.quantization and port.quantization[0]:
