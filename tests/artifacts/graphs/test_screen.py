@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from sixways.artifacts.graphs import open_graph_file, ops, risks
+from sixways.artifacts.graphs.protos import message_class
 from sixways.artifacts.model import Choice
 from sixways.errors import BadInput
 from support.graphs import RELU, call, function, meta, node, open_graph, open_saved, placeholder, signature, text
@@ -80,3 +83,28 @@ def test_skipping_long_weights_hides_no_node(tmp_path):
     start = 'node { name: "c" op: "Const" attr { key: "value" value { tensor {\n tensor_content: "' + "a" * 5000
     (tmp_path / "g").write_text(start + '\\\\" } } } } node { op: "PyFunc" name: "p"\n}\n')
     assert open_graph_file(tmp_path / "g").description.hazards
+
+
+def test_the_saver_of_a_model_without_signatures_is_not_its_output(tmp_path):
+    graph = placeholder("saver_filename", "STRING") + call("call", "save", "saver_filename")
+    graph += "library { " + function("save", ["a"], node("n", "SaveV2", "a", **INNER)) + "}"
+    found = open_saved(tmp_path, meta(graph)).description
+    assert (found.hazards, found.signatures) == ([], [])
+
+
+LOOKUP = {"class_name": "StringLookup", "name": "words", "config": {"name": "words", "vocabulary": "/data/words.txt"}}
+LAMBDA = {"class_name": "Lambda", "config": {"function": ["4wEAAAA=", None, None], "function_type": "lambda"}}
+
+
+@pytest.mark.parametrize(
+    ("layer", "own", "flagged"),
+    [(LOOKUP, LOOKUP | {"config": {"vocabulary": None}}, False), (LOOKUP, LOOKUP, True), (LAMBDA, LAMBDA, True)],
+)
+def test_keras_metadata(tmp_path, layer, own, flagged):
+    metadata = message_class("KerasMetadata")()
+    model = {"class_name": "Sequential", "config": {"layers": [layer]}}
+    metadata.nodes.add(identifier="_tf_keras_sequential", metadata=json.dumps(model))
+    metadata.nodes.add(identifier="_tf_keras_layer", metadata=json.dumps(own))
+    (tmp_path / "keras_metadata.pb").write_bytes(metadata.SerializeToString())
+    found = open_saved(tmp_path, meta(RELU, signature())).description
+    assert (found.route, bool(found.hazards)) == ("model.save", flagged)

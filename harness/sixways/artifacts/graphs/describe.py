@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sixways.artifacts.description import Description, Signature
 from sixways.artifacts.graphs import ends, ops
 from sixways.artifacts.graphs import meta as metas
+from sixways.artifacts.graphs.risks import READS, SAVES
 from sixways.artifacts.graphs.screen import hazards
 from sixways.artifacts.graphs.tensors import VARIABLES, all_ports, dtype_name, listed, strings
 from sixways.artifacts.graphs.walk import Graph, attribute, join
@@ -87,13 +88,16 @@ def _add(part: Part, description: Description) -> None:
     graph, meta, signatures = part
     saved = description.format == "savedmodel"
     if not signatures:
+        if saved:
+            description.notes.append("It has no signature. To give it one, export it again with `signatures=`.")
         try:
             signatures = [replace(ends.guess(graph, (), ()), tags=part.tags)]
         except BadInput as error:
             description.notes.append(str(error))
     description.signatures += signatures
     outputs = [port.tensor for each in signatures for port in each.outputs]
-    description.hazards += hazards(graph, meta, [*outputs, *map(join, ends.leaves(graph))], assets=saved)
+    leaves = ends.leaves(graph) if graph.ops & {*READS, *SAVES} else []
+    description.hazards += hazards(graph, meta, [*outputs, *map(join, leaves)], assets=saved)
     if any(map(_RANDOM.fullmatch, graph.ops)):
         description.random |= any(
             _RANDOM.fullmatch(node.op) for node in graph.with_callees(graph.main.upstream(outputs))

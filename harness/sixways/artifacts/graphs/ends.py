@@ -27,7 +27,8 @@ _SOURCES = re.compile(r"Placeholder(V2|WithDefault)?|IteratorGetNext.*|QueueDequ
 def leaves(graph: Graph) -> list[Tensor]:
     """The results that nothing else computes from, leaving out what only saves, initialises, logs or trains."""
     main = graph.main
-    chores = {node.name for node in main.all if _CHORE.fullmatch(node.op)}
+    chore_ops, source_ops = (set(filter(pattern.fullmatch, main.ops)) for pattern in (_CHORE, _SOURCES))
+    chores = {node.name for node in main.all if node.op in chore_ops}
     training = main.downstream(_training(graph))
     taken = {
         name
@@ -38,8 +39,10 @@ def leaves(graph: Graph) -> list[Tensor]:
     ends = [
         node for node in main.all if node.name not in taken and node.name not in aside and node.op not in _NO_RESULT
     ]
-    inputs = [node.name for node in main.all if _SOURCES.fullmatch(node.op) and not _is_saver(node.name)]
+    inputs = [node.name for node in main.all if node.op in source_ops and not _is_saver(node.name)]
     computed = main.downstream(inputs or (node.name for node in main.all if node.op not in _COPIES))
+    if not inputs:
+        computed -= main.downstream(filter(_is_saver, main.nodes))
     found = []
     for node in ends:
         if node.name in computed and not _is_saver(node.name, node.op) and (node.name, -1) not in main.consumers:
@@ -53,7 +56,8 @@ def _is_saver(name: str, op: str = "Identity") -> bool:
 
 
 def _training(graph: Graph) -> list[str]:
-    return [node.name for node in graph.main.all if _UPDATE.fullmatch(node.op) or _GRADIENT.search(node.name)]
+    updates = set(filter(_UPDATE.fullmatch, graph.main.ops))
+    return [name for name, node in graph.main.nodes.items() if node.op in updates or _GRADIENT.search(name)]
 
 
 def _predictions(graph: Graph) -> list[Tensor]:

@@ -122,8 +122,9 @@ def _holds_graph(kind: str, message: Any) -> bool:
 def _parse_text(kind: str, data: bytes, path: Path) -> Any:
     from google.protobuf import text_format
 
+    pool: Any = _Pool()
     try:
-        return text_format.Parse(data, message_class(kind)(), allow_unknown_field=True, descriptor_pool=_Pool())
+        return text_format.Parse(data, message_class(kind)(), allow_unknown_field=True, descriptor_pool=pool)
     except RecursionError:
         raise BadInput(f"{path} is nested too deeply to be a {kind}.") from None
     except (text_format.Error, ValueError) as error:

@@ -1,5 +1,6 @@
 """The ops that reach outside a model, from the op registries of the catalogue's runtimes."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sixways.artifacts.graphs.walk import attribute
@@ -34,7 +35,7 @@ RESTORES = frozenset({"Restore", "RestoreV2", "RestoreSlice"})
 
 _STREAMS = (b"", b"stdout", b"stderr", b"log(info)", b"log(warning)", b"log(error)")
 _DEBUG = ("DebugIdentity", "DebugIdentityV2", "DebugIdentityV3", "DebugNanCount", "DebugNumericSummary")
-_BY_ATTRIBUTE = {
+_BY_ATTRIBUTE: dict[str, tuple[str, Callable[[Any], object], str]] = {
     **dict.fromkeys(_DEBUG, ("debug_urls", lambda value: value.list.s, "sends tensors to a file or a server")),
     **dict.fromkeys(
         ("DecodeProtoV2", "EncodeProto"),

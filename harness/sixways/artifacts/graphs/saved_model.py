@@ -88,7 +88,7 @@ def _add_keras(file: Path | None, parts: list[Part], description: Description) -
     from sixways.artifacts.keras.config import survey
 
     try:
-        configs = [json.loads(each.metadata) for each in objects]
+        configs = _configs(objects)
     except (ValueError, RecursionError):
         raise BadInput(f"The Keras metadata in {file or description.path} is damaged.") from None
     if objects[0].identifier in _KERAS_MODELS:
@@ -98,6 +98,21 @@ def _add_keras(file: Path | None, parts: list[Part], description: Description) -
     found = survey(configs)
     description.layers, description.custom_layers = found.layers, found.custom_layers
     description.hazards += found.hazards
+
+
+def _configs(objects: list[Any]) -> list[Any]:
+    """A lookup layer is revived from its own metadata. The vocabulary path in its model's config is never opened."""
+    layers = {i: json.loads(each.metadata) for i, each in enumerate(objects) if each.identifier not in _KERAS_MODELS}
+    revived = {str(each.get("name")) for each in layers.values() if isinstance(each, dict)}
+
+    def without_path(config: dict[str, Any]) -> dict[str, Any]:
+        stale = "vocabulary" in config and str(config.get("name")) in revived
+        return config | {"vocabulary": None} if stale else config
+
+    return [
+        layers[i] if i in layers else json.loads(each.metadata, object_hook=without_path)
+        for i, each in enumerate(objects)
+    ]
 
 
 def _real_names(parts: list[Part]) -> Iterator[str]:

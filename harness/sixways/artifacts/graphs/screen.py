@@ -35,6 +35,8 @@ def hazards(graph: Graph, meta: Any, calls: Iterable[str], *, assets: bool) -> l
 
 
 def _file_uses(graph: Graph, meta: Any, calls: Iterable[str], assets: bool) -> Iterator[Use]:
+    if not graph.ops & {*READS, *SAVES}:
+        return
     main = graph.main
     functions = _summaries(graph)
     given = {split(name) for each in meta.signature_def.values() for name in metas.tensor_names(each.inputs)}

@@ -84,15 +84,19 @@ class Body:
                 waiting += found[tensor[0]].input
         return list(found.values())
 
+    @cached_property
+    def _after(self) -> dict[str, set[str]]:
+        after: dict[str, set[str]] = defaultdict(set)
+        for (name, _), takers in self.consumers.items():
+            after[name].update(node.name for node, _ in takers)
+        return after
+
     def downstream(self, names: Iterable[str]) -> set[str]:
         """The named nodes, and those that need them."""
-        after = defaultdict(list)
-        for (name, _), takers in self.consumers.items():
-            after[name] += [node.name for node, _ in takers]
         found = set(names)
         waiting = list(found)
         while waiting:
-            new = set(after[waiting.pop()]) - found
+            new = self._after[waiting.pop()] - found
             found |= new
             waiting += new
         return found
