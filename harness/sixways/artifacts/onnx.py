@@ -25,12 +25,11 @@ _RANDOM = ("Random", "Multinomial", "Bernoulli")
 def open_onnx(path: Path) -> Model | None:
     """None for a file that does not parse as ONNX."""
     model = _messages()["ModelProto"]()
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        with memoryview(data) as view:
-            try:
-                model.ParseFromString(view)
-            except DecodeError:
-                return None
+    with path.open("rb") as file:
+        try:
+            model.ParseFromString(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
+        except DecodeError:
+            return None
     # The opsets come after the graph, so a file cut between the two has none.
     if not model.graph.output or (model.ir_version >= 3 and not model.opset_import):
         return None

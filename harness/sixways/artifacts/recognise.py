@@ -96,7 +96,8 @@ def _open_file(path: Path) -> Model | None:
 
         if model := open_onnx(path):
             return model
-    if _JSON.match(head):
+    other = next((what for start, what in _OTHERS.items() if re.match(start, head, re.MULTILINE)), "")
+    if _JSON.match(head) or (path.suffix.lower() == ".json" and not other):
         from sixways.artifacts.keras.loose import open_json
 
         try:
@@ -106,7 +107,6 @@ def _open_file(path: Path) -> Model | None:
             if path.suffix.lower() == ".json" or not (model := _graph_file(path)):
                 raise
             return model
-    other = next((what for start, what in _OTHERS.items() if re.match(start, head, re.MULTILINE)), "")
     if _ONNX.match(head):
         other = "an ONNX model that is truncated or damaged. Copy or download it again"
     # A checkpoint's data is raw numbers, which can look like anything.

@@ -1,5 +1,6 @@
 """`sixways inspect`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -16,4 +17,6 @@ def inspect(
     from sixways.report.inspection import render_json, render_text
 
     with open_model(model) as opened:
-        print((render_json if json else render_text)(opened, nodes))
+        text = (render_json if json else render_text)(opened, nodes)
+    encoding = sys.stdout.encoding  # which may lack the letters of a name in the file
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -34,12 +34,15 @@ def render_json(model: Model, nodes: bool) -> str:
 
 def render_text(model: Model, nodes: bool) -> str:
     about = model.description
+    writers = dict(about.written_by)
+    oldest = writers.pop("tflite_runtime", "")
     facts = {
         "format": f"{about.format}, {_FORMATS.get(about.format, 'a model')}",
-        "written by": ", ".join(f"{name} {version}".strip() for name, version in about.written_by.items())
+        "written by": ", ".join(f"{name} {version}".strip() for name, version in writers.items())
         or "the file does not say",
+        "needs": oldest and f"TFLite {oldest} or later",
         "size": _size(about.size),
-        "files": ", ".join(model.files) if 1 < len(model.files) <= 6 else "",
+        "files": ", ".join(model.files) if 1 < len(model.files) <= 6 and about.format != "savedmodel" else "",
         "weights": _WEIGHTS[about.weights],
         "precision": about.precision,
         "random": "it draws random numbers, so its outputs vary" if about.random else "",

@@ -117,7 +117,7 @@ def _shape(sizes: Any) -> Shape | None:
     sizes = untupled(sizes)
     if not isinstance(sizes, list):
         return None
-    return tuple(size if isinstance(size, int) and size >= 0 else None for size in sizes)
+    return tuple(None if size is None or int(size) < 0 else int(size) for size in sizes)
 
 
 def _outputs(model: Layer) -> list[str]:
