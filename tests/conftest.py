@@ -8,6 +8,7 @@ from sixways.runtimes.containers import connect
 from sixways.runtimes.known import load_catalogue
 from sixways.runtimes.local import LocalLauncher
 from sixways.runtimes.prepare import prepared
+from support.compiling import run_script
 from support.running import need
 
 # Tests of Docker ask for it by name.
@@ -31,7 +32,15 @@ def pool(catalogue):
 @pytest.fixture(scope="session")
 def models():
     """Real models from other projects, which are no part of this one."""
-    return Path(need(os.environ.get("SIXWAYS_MODELS"), "SIXWAYS_MODELS, the folder of real models"))
+    return Path(os.environ.get("SIXWAYS_MODELS") or pytest.skip("needs SIXWAYS_MODELS, the folder of real models"))
+
+
+@pytest.fixture(scope="session")
+def made(catalogue, tmp_path_factory):
+    """The folder of the models that `support/make_models.py` saves."""
+    folder = tmp_path_factory.mktemp("made")
+    run_script(catalogue, "py-tf2.15", Path(__file__).with_name("support") / "make_models.py", folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

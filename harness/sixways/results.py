@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from sixways.artifacts.description import Description, Signature
 from sixways.cases.model import Case
 
 Verdict = Literal[
-    "match", "mismatch", "export-error", "load-error", "run-error", "crash", "timeout", "no-reference", "broken-runtime"
-]
+    "match", "ran", "mismatch", "export-error", "load-error", "run-error", "crash", "timeout", "no-reference",
+    "broken-runtime",
+]  # fmt: skip
 Rank = Literal["wrong-numbers", "broken-promise", "not-promised"]
 FindingId = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")]  # it names files
 FAILURES: tuple[Verdict, ...] = ("mismatch", "export-error", "load-error", "run-error", "crash", "timeout")
@@ -46,6 +48,12 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True):
     diagnosis: str = ""  # where a mismatch comes from
     repeat: Literal["confirmed", "varies"] | None = None  # what new processes gave
     expected: bool = False  # whether an expectation covers this failure
+    # Only in a check:
+    reference: bool = False  # whether the others were compared with this one
+    outputs: str | None = None  # an .npz of its first call, relative to the run's folder
+    load_seconds: float | None = None  # CPU time, as are the next two
+    first_call_seconds: float | None = None
+    warm_call_seconds: float | None = None
 
     @property
     def way(self) -> str:
@@ -124,6 +132,30 @@ class Shard(msgspec.Struct, frozen=True):
     count: int = 1
 
 
+class Program(msgspec.Struct, frozen=True):
+    """A snippet that loads and runs a checked model."""
+
+    path: str  # relative to the run's folder
+    language: str
+    loader: str
+    readers: list[str]
+    code: str
+
+
+class Checked(msgspec.Struct, kw_only=True):
+    """A user's model, and the answer for it."""
+
+    description: Description
+    signature: Signature  # by which it was called
+    inputs: str | None = None  # an .npz of the first call, relative to the run's folder
+    reference: str = ""  # what the cells were compared with, as a sentence
+    passed: bool = False
+    headline: str = ""
+    works: list[str] = []  # the readers that run it and do not disagree
+    answer: dict[str, list[str]] = {}  # sentences under their headings
+    snippets: list[Program] = []
+
+
 class Results(msgspec.Struct, kw_only=True):
     """A run of sixways."""
 
@@ -137,6 +169,7 @@ class Results(msgspec.Struct, kw_only=True):
     partial: bool = False  # interrupted
     runtimes: dict[str, RuntimeInfo] = {}
     cases: dict[str, Case] = {}
+    checks: dict[str, Checked] = {}  # a check has these in place of cases
     cells: list[Cell] = []
     not_run: dict[str, int] = {}  # planned cells that there was no time for, by format
     findings: dict[FindingId, Finding] = {}  # the worst first
@@ -147,6 +180,8 @@ class Results(msgspec.Struct, kw_only=True):
 
     @property
     def unexpected(self) -> bool:
+        if self.checks:
+            return not all(each.passed for each in self.checks.values())
         return bool(self.stale) or any(each.new_cells for each in self.findings.values())
 
     @property

@@ -64,13 +64,13 @@ def cells_of_every_route_and_loader():
 
     for key, route in worker().routes.items():
         for writer in offering(route):
-            yield blank(TANGLED, writer, Route(*key))
+            yield blank(TANGLED.id, writer, Route(*key))
     for key, loader in worker().loaders.items():
         route = next(each for each in worker().routes if each[0] == key[0])
         writer = offering(worker().routes[route])[-1]
         through_c = ["c-tf1.15", "c-tf2.15"] * (key[0] in ("savedmodel", "graphdef", "metagraph", "tensorproto"))
         for reader in offering(loader) + through_c:
-            yield blank(TANGLED, writer, Route(*route), reader, Loader(*key))
+            yield blank(TANGLED.id, writer, Route(*route), reader, Loader(*key))
 
 
 @pytest.mark.parametrize("verdict", ["mismatch", "timeout"])
@@ -103,7 +103,9 @@ def test_a_script_has_the_same_calls_and_tensors(model):
 
 def test_text_stays_text():
     awkward = "coding: utf-7 \"\"\" ''' \\\nimport this\rimport this\x0c\x00\u2028 {{ 1 }} \\"
-    cell = msgspec.structs.replace(blank(DENSE, "py-tf2.15", Route("keras-h5", "model.save")), verdict="export-error")
+    cell = msgspec.structs.replace(
+        blank(DENSE.id, "py-tf2.15", Route("keras-h5", "model.save")), verdict="export-error"
+    )
     script = script_for(DENSE, msgspec.structs.replace(cell, message=awkward, diagnosis=awkward), title=awkward)
     assert ast.dump(ast.parse(script.encode())) == ast.dump(ast.parse(script_for(DENSE, cell)))
 
@@ -111,7 +113,7 @@ def test_text_stays_text():
 def test_the_header_installs_the_whole_lock():
     lock = [f"some-package-{number}==1.{number}" for number in range(30)]
     writer = msgspec.structs.replace(RUNTIMES["py-tf2.15"], python="3.11.9", requirements=lock)
-    script = script_for(DENSE, blank(DENSE, "mine", Route("keras-h5", "model.save")), {"mine": writer})
+    script = script_for(DENSE, blank(DENSE.id, "mine", Route("keras-h5", "model.save")), {"mine": writer})
     commands = [line.split() for line in script.replace("\\\n#", "").splitlines() if line.startswith("#   uv")]
     assert commands[0][1:6] == ["uv", "venv", "--python", "3.11", "writer"]
     assert commands[1][1:] == ["uv", "pip", "install", "--python", "writer", "--no-deps", *lock]

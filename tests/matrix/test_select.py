@@ -35,7 +35,7 @@ def test_turns_go_to_where_some_models_work_and_some_do_not(jobs):
         turns[job.writer, route.name] += 1
         mixed = (job.writer, route.name) == ("py-tf2.15", "model.save")
         for read in reads:
-            cell = blank(job.case, job.writer, route, *read)
+            cell = blank(job.case.id, job.writer, route, *read)
             cell.verdict, cell.seconds = "load-error" if mixed and job.case.seed % 2 else "match", 0.1
             selector.learn(cell, job.part(route, [read]))
     assert turns["py-tf2.15", "model.save"] > 1.5 * turns["py-tf2.22", "model.save"]

@@ -13,7 +13,7 @@ def test_verdicts_are_counted_and_messages_stay_text():
     results = Results(seed=0, profile="quick", started="")
     results.runtimes["litert"] = RuntimeInfo(language="python", backend="local", status="broken", problem="\x00lost")
     for verdict in ("match", "mismatch", "crash", "no-reference", "broken-runtime"):
-        results.cells.append(blank(DENSE, "py-tf2.15", Route("tflite", "from_keras_model")))
+        results.cells.append(blank(DENSE.id, "py-tf2.15", Route("tflite", "from_keras_model")))
         results.cells[-1].verdict, results.cells[-1].message = verdict, HOSTILE
     root = ElementTree.fromstring(render_junit(results))
     assert [root.get(count) for count in ("tests", "failures", "errors", "skipped")] == ["6", "2", "2", "1"]

@@ -89,3 +89,10 @@ def printed_values(printed):
     """The words that a snippet printed for each output, in any language."""
     lines = (line.partition(": ") for line in printed.splitlines())
     return {name: values.strip("[]").split() for name, _, values in lines}
+
+
+def run_script(catalogue, runtime, script, cwd):
+    recipe, root = _built(catalogue, runtime)
+    with tempfile.TemporaryDirectory() as folder:
+        command = [root / recipe.environment.folder / "bin/python", script]
+        return _run(command, cwd, recipe.variables(root, Path(folder)))

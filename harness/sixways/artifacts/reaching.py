@@ -1,8 +1,8 @@
 """TensorFlow ops outside a graph: in a Keras layer or a TFLite Flex op, where a file's path cannot be traced."""
 
-from sixways.artifacts.graphs.risks import _ALWAYS, _BY_ATTRIBUTE, READS, SAVES
+from sixways.artifacts.graphs.risks import ALWAYS, BY_ATTRIBUTE, READS, SAVES
 
-_OPS = {*" ".join(_ALWAYS.values()).split(), *_BY_ATTRIBUTE, *READS, *SAVES, "CacheDataset", "CacheDatasetV2"}
+_OPS = {*" ".join(ALWAYS.values()).split(), *BY_ATTRIBUTE, *READS, *SAVES, "CacheDataset", "CacheDatasetV2"}
 
 
 def reaches_out(op: str) -> bool:

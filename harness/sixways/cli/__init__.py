@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from sixways.cli import accept, diff, matrix, merge, runtimes
+from sixways.cli import accept, check, diff, inspect, matrix, merge, runtimes
 from sixways.errors import BadInput, BrokenRuntime, SixwaysError
 
 app = typer.Typer(
@@ -15,6 +15,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(matrix.matrix)
+app.command()(check.check)
+app.command()(inspect.inspect)
 app.command()(accept.accept)
 app.command()(diff.diff)
 app.command()(merge.merge)

@@ -22,3 +22,13 @@ BackendOption = Annotated[
 Jobs = Annotated[int | None, Option(min=1, max=256, metavar="N", help="Steps at once; by default, one a core.")]
 Previous = Annotated[Path | None, Option(metavar="RUN", help="Report the changes since this run, and a trend.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Where the report goes.")]
+
+# For a user's own model.
+Inputs = Annotated[Path | None, Option(metavar="FILE.npz", help="Inputs by name; by default they are generated.")]
+SignatureName = Annotated[str | None, Option(metavar="NAME", help="The signature to call.")]
+Tags = Annotated[list[str] | None, Option(metavar="TAG", help="The tags of a SavedModel's MetaGraph.")]
+Feeds = Annotated[list[str] | None, Option(metavar="TENSOR", help="An input of a graph with no signature.")]
+Fetches = Annotated[list[str] | None, Option(metavar="TENSOR", help="An output of a graph with no signature.")]
+Atol = Annotated[float | None, Option(metavar="X", help="Allow this difference, in place of the tolerance rule.")]
+Rtol = Annotated[float | None, Option(metavar="X", help="Allow this share of an output's largest value, likewise.")]
+Trust = Annotated[bool, Option("--trust", help="Run a model that carries code, even outside Docker.")]

@@ -29,6 +29,7 @@ class Cause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reader: str | None = None
     across: str | None = None
     promised: bool = True
+    in_file: str | None = None
 
 
 class Named(NamedTuple):
@@ -79,15 +80,22 @@ def _unknown(cell: Cell) -> Named:
 
 
 class Causes:
-    def __init__(self, versions: Callable[[str], Mapping[str, str]]) -> None:
+    def __init__(self, versions: Callable[[str], Mapping[str, str]], contents: str | None = None) -> None:
+        """`contents` lists the layers and ops of a user's file, which has no diagnosis and often no known route."""
         self._versions = versions
+        self._contents = contents
 
     def finding_id(self, cell: Cell) -> str | None:
         return self.name(cell).id if cell.verdict in FAILURES else None
 
     def name(self, cell: Cell) -> Named:
-        text = f"{cell.message}\n{cell.diagnosis}"
         for id, cause in known_causes().items():
+            if self._contents is not None and cause.in_file:
+                routes = tuple(f"{each.partition('/')[0]}/*" for each in cause.routes)
+                cause = msgspec.structs.replace(cause, pattern=cause.in_file, routes=routes, writer=None)
+                text = f"{cell.message}\n{self._contents}"
+            else:
+                text = f"{cell.message}\n{cell.diagnosis}"
             if self._in_scope(cause, cell) and (found := re.search(cause.pattern, text, re.DOTALL)):
                 # A pattern's alternatives may catch one word under `op`, `op2` and so on.
                 words = {name.rstrip("0123456789"): word for name, word in found.groupdict().items() if word}

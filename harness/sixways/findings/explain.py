@@ -6,7 +6,7 @@ from typing import get_args
 
 from sixways.cases.features import all_features, features, tensor_features
 from sixways.findings.boundaries import boundaries
-from sixways.findings.causes import Causes
+from sixways.findings.causes import Causes, Named
 from sixways.findings.expectations import Expectations, stale
 from sixways.findings.promises import Promise, promise
 from sixways.results import FAILURES, Cell, Finding, Rank, Results
@@ -58,6 +58,10 @@ def _finding(cells: Sequence[Cell], results: Results) -> Finding:
 
     example = min(cells, key=plainness)
     said = next((each for each in judged.values() if each.made), judged[example.key[1:]])
+    return describe_finding(named, said, cells, example)
+
+
+def describe_finding(named: Named, said: Promise, cells: Sequence[Cell], example: Cell) -> Finding:
     if said.made and not named.cause.promised:
         said = Promise(False, "TensorFlow documents this limit.")
     wrong = any(cell.verdict == "mismatch" for cell in cells)

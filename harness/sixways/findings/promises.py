@@ -7,6 +7,7 @@ from packaging.version import Version
 
 from sixways.results import Cell, RuntimeInfo
 from sixways.runtimes.protocol import release
+from sixways.runtimes.recipe import Recipe
 
 
 class Promise(NamedTuple):
@@ -18,7 +19,7 @@ _GRAPHS = ("savedmodel", "graphdef", "graphdef-text", "metagraph", "tensorproto"
 _KERAS_LOADERS = ("load_model", "tf_keras")
 
 
-def age(runtime: RuntimeInfo) -> tuple[Version, Version]:
+def age(runtime: RuntimeInfo | Recipe) -> tuple[Version, Version]:
     """Orders runtimes. LiteRT numbers its releases anew, and came after every interpreter that has TensorFlow's."""
     versions = runtime.versions
     main = versions.get("tensorflow") or versions.get("tflite_runtime") or versions.get("onnxruntime") or "1000"

@@ -13,6 +13,7 @@ from sixways.cases.features import tensor_features
 from sixways.cases.model import Case
 from sixways.errors import BrokenRuntime
 from sixways.matrix import steps
+from sixways.matrix.compare import Comparison
 from sixways.matrix.plan import Read
 from sixways.matrix.steps import Artifact, NoReference, Reference
 from sixways.matrix.tolerance import unjudgeable
@@ -29,9 +30,9 @@ _MESSAGE_LENGTH = 3000
 _KEPT_REFERENCES = 4000  # a run against the clock comes back to a case with one route at a time
 
 
-def blank(case: Case, writer: str, route: Route | None = None, reader: str = "", loader: Loader | None = None) -> Cell:
+def blank(case: str, writer: str, route: Route | None = None, reader: str = "", loader: Loader | None = None) -> Cell:
     return Cell(
-        case=case.id,
+        case=case,
         writer=writer,
         format=route.format if route else None,
         route=route.name if route else None,
@@ -43,6 +44,18 @@ def blank(case: Case, writer: str, route: Route | None = None, reader: str = "",
         seconds=0.0,
         finding=None,
     )
+
+
+def record(cell: Cell, call: int, comparison: Comparison) -> None:
+    problem, cell.max_abs_error, cell.tolerance, cell.sample, _ = comparison
+    cell.verdict = "mismatch" if problem else "match"
+    if problem:
+        cell.call, cell.message = call, f"{problem[0].upper()}{problem[1:]}."
+
+
+def note_call(cell: Cell, batch: int) -> None:
+    if cell.call and cell.call > 1:
+        cell.message += f"\nThis was call {cell.call}, with a batch of {batch}; the calls before it matched."
 
 
 class Trial(NamedTuple):
@@ -73,8 +86,8 @@ class Bench:
 
     def reference(self, case: Case, writer: str) -> Reference | Cell:
         if not (found := self._references.get((case.id, writer))):
-            cell = blank(case, writer)
-            made = self._attempt(cell, Place(writer), lambda worker: steps.take_reference(worker, case))
+            cell = blank(case.id, writer)
+            made = self.attempt(cell, Place(writer), lambda worker: steps.take_reference(worker, case))
             if cell.verdict in ("crash", "timeout"):
                 cell.verdict = "no-reference"
             found = self._references[case.id, writer] = made or cell
@@ -83,34 +96,30 @@ class Bench:
         return found
 
     def export(self, reference: Reference, writer: str, route: Route) -> Artifact | Cell:
-        cell = blank(reference.case, writer, route)
+        cell = blank(reference.case.id, writer, route)
         if reason := unjudgeable(reference.case, reference.scales, route.precision):
             cell.verdict, cell.message = "no-reference", reason
             return cell
         place = Place(writer, route.process)
         return (
-            self._attempt(cell, place, lambda worker: steps.export(worker, reference, route, self._pool.shared)) or cell
+            self.attempt(cell, place, lambda worker: steps.export(worker, reference, route, self._pool.shared)) or cell
         )
 
     def read(self, reference: Reference, writer: str, artifact: Artifact, read: Read) -> Cell:
-        cell = blank(reference.case, writer, artifact.route, *read)
+        cell = blank(reference.case.id, writer, artifact.route, *read)
         place = Place(read.reader, read.loader.process)
-        if made := self._attempt(cell, place, lambda worker: steps.read(worker, reference, artifact, read.loader)):
-            problem, cell.max_abs_error, cell.tolerance, cell.sample, reordered = made.comparison
-            cell.verdict = "mismatch" if problem else "match"
-            if problem:
-                cell.call, cell.message = made.call, f"{problem[0].upper()}{problem[1:]}."
+        if made := self.attempt(cell, place, lambda worker: steps.read(worker, reference, artifact, read.loader)):
+            record(cell, made.call, made.comparison)
+            problem = made.comparison.problem
             if problem and made.unrestored:
                 cell.diagnosis = f"Loading left these weights as they were: {', '.join(made.unrestored)}."
-            elif reordered:
+            elif made.comparison.reordered:
                 cell.diagnosis = "The outputs are right, in another order."
             elif problem and made.shuffled:
                 cell.diagnosis = steps.SHUFFLED
             elif problem and artifact.route.holds_tensors:
                 cell.diagnosis = f"The tensors are {', '.join(sorted(tensor_features(reference.case)))}."
-        if cell.call and cell.call > 1:
-            batch = len(reference.inputs[cell.call - 1][0])
-            cell.message += f"\nThis was call {cell.call}, with a batch of {batch}; the calls before it matched."
+        note_call(cell, len(reference.inputs[(cell.call or 1) - 1][0]))
         return cell
 
     def trial(self, trial: Trial) -> Cell:
@@ -123,12 +132,14 @@ class Bench:
             return artifact
         try:
             if not trial.read:
-                return msgspec.structs.replace(blank(trial.case, trial.writer, trial.route), verdict="no-reference")
+                return msgspec.structs.replace(blank(trial.case.id, trial.writer, trial.route), verdict="no-reference")
             return self.read(reference, trial.writer, artifact, trial.read)
         finally:
             artifact.remove()
 
-    def _attempt(self, cell: Cell, place: Place, step: Callable[[Worker], Made]) -> Made | None:
+    def attempt(self, cell: Cell, place: Place, step: Callable[[Worker], Made]) -> Made | None:
+        """What the step gives. If it fails, the cell says how."""
+
         def timed(worker: Worker) -> Made:
             started = time.perf_counter()
             try:

@@ -63,7 +63,7 @@ class Reading(NamedTuple):
     shuffled: bool = False  # whether the loader lists the inputs in another order than the model
 
 
-def _hand_over(worker: Worker, label: str, names: Sequence[str], arrays: Sequence[Array]) -> list[Tensor]:
+def hand_over(worker: Worker, label: str, names: Sequence[str], arrays: Sequence[Array]) -> list[Tensor]:
     pairs = enumerate(zip(names, arrays, strict=True))
     return [write_tensor(name, array, worker.scratch / f"{label}-{index}") for index, (name, array) in pairs]
 
@@ -73,7 +73,7 @@ def _input_names(case: Case) -> list[str]:
 
 
 def _model(worker: Worker, case: Case, inputs: Calls) -> dict[str, object]:
-    calls = [_hand_over(worker, f"call{number}", _input_names(case), arrays) for number, arrays in enumerate(inputs)]
+    calls = [hand_over(worker, f"call{number}", _input_names(case), arrays) for number, arrays in enumerate(inputs)]
     return {"architecture": case.architecture, "seed": case.seed, "calls": calls}
 
 
@@ -109,7 +109,7 @@ def export(worker: Worker, reference: Reference, route: Route, shared: Path) -> 
             format=route.format,
             route=route.name,
             folder=str(draft),
-            tensors=_hand_over(worker, "tensor", list(tensors), list(tensors.values())),
+            tensors=hand_over(worker, "tensor", list(tensors), list(tensors.values())),
             **_model(worker, reference.case, reference.inputs),
         )
         name = worker.own(told.path).relative_to(draft)
@@ -135,7 +135,7 @@ def read(worker: Worker, reference: Reference, artifact: Artifact, loader: Loade
     if len(inputs) != len(reference.case.inputs):
         raise StepFailed("error", "load", f"It takes the inputs {inputs}; the model had {len(reference.case.inputs)}.")
     tolerances = [scale.tolerance(artifact.route.precision) for scale in reference.scales]
-    shuffled = inputs != sorted(inputs, key=_natural)
+    shuffled = inputs != sorted(inputs, key=natural)
     readings = []
     for number, (given, expected) in enumerate(zip(reference.inputs, reference.outputs, strict=True), 1):
         try:
@@ -152,16 +152,23 @@ def read(worker: Worker, reference: Reference, artifact: Artifact, loader: Loade
 def _call(
     worker: Worker, loaded: Loaded, loader: Loader, inputs: Sequence[str], arrays: Sequence[Array], number: int
 ) -> list[Array]:
+    by_name = call(worker, loaded, inputs, arrays, number)
+    return [by_name[name] for name in bind(list(by_name), loader)]
+
+
+def call(
+    worker: Worker, loaded: Loaded, inputs: Sequence[str], arrays: Sequence[Array], number: int
+) -> dict[str, Array]:
+    """The outputs, by the names that the worker gives them."""
     try:
-        outputs = worker.ask("run", Ran, inputs=_hand_over(worker, "input", inputs, arrays)).outputs
+        outputs = worker.ask("run", Ran, inputs=hand_over(worker, "input", inputs, arrays)).outputs
     except StepFailed as failure:
         failure.call = number
         raise
     names = [tensor.name for tensor in outputs]
     if loaded.outputs and names != list(loaded.outputs):
         raise BrokenRuntime(f"The worker gave the outputs {names} after it listed {list(loaded.outputs)}.")
-    by_name = dict(zip(names, map(worker.collect, outputs), strict=True))
-    return [by_name[name] for name in bind(names, loader)]
+    return dict(zip(names, map(worker.collect, outputs), strict=True))
 
 
 def bind(offered: Sequence[str], loader: Loader) -> list[str]:
@@ -171,8 +178,8 @@ def bind(offered: Sequence[str], loader: Loader) -> list[str]:
     """
     if loader.binds == "position":
         return list(offered)
-    return sorted(offered, key=_natural)
+    return sorted(offered, key=natural)
 
 
-def _natural(name: str) -> str:
+def natural(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)

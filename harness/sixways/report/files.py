@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -41,18 +42,33 @@ def check_folder(folder: Path) -> None:
 
 def write_run(results: Results, folder: Path) -> Path:
     """Returns the path of the page."""
-    _remove_old_findings(folder)
+    _remove_old_files(folder)
     for id, finding in results.findings.items():
         finding.reproduce = f"findings/{id}.py"
         finding.rerun = _rerun_command(results, finding.example, folder / "findings" / f"{id}.json", folder)
         write_cases(folder / "findings" / f"{id}.json", [results.cases[finding.smallest_case]])
+    _write_reports(results, folder)
+    for finding in results.findings.values():
+        write_whole(folder / finding.reproduce, render_script(results, finding).encode())
+    return folder / "index.html"
+
+
+def write_check(results: Results, folder: Path, arrays: Path) -> None:
+    """`arrays` holds the .npz files that the results name."""
+    _remove_old_files(folder)
+    for file in arrays.rglob("*.npz"):
+        (folder / file.relative_to(arrays)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, folder / file.relative_to(arrays))
+    for program in (each for checked in results.checks.values() for each in checked.snippets):
+        write_whole(folder / program.path, program.code.encode())
+    _write_reports(results, folder)
+
+
+def _write_reports(results: Results, folder: Path) -> None:
     write_whole(folder / "results.json", msgspec.json.encode(results))
     write_whole(folder / "junit.xml", render_junit(results))
     write_whole(folder / "index.html", render_html(results).encode())
     write_whole(folder / "summary.md", render_markdown(results).encode())
-    for finding in results.findings.values():
-        write_whole(folder / finding.reproduce, render_script(results, finding).encode())
-    return folder / "index.html"
 
 
 def _rerun_command(results: Results, cell: Cell, case_file: Path, folder: Path) -> str:
@@ -70,16 +86,28 @@ def _rerun_command(results: Results, cell: Cell, case_file: Path, folder: Path) 
     return shlex.join(["sixways", "matrix", *(f"--{name}={value}" for name, value in options.items() if value)])
 
 
-def _remove_old_findings(folder: Path) -> None:
-    """Only the files of the findings that the run before this one lists."""
+def _remove_old_files(folder: Path) -> None:
+    """Only those that the run before this one lists."""
     with contextlib.suppress(BadInput):
-        old = read_run(folder).findings
-        for path in folder.glob("findings/*"):
-            if path.stem in old and path.suffix in (".py", ".json"):
+        old = read_results(folder)
+        listed = {f"findings/{id}{suffix}" for id in old.findings if not old.checks for suffix in (".py", ".json")}
+        listed |= {cell.outputs or "" for cell in old.cells} | {each.inputs or "" for each in old.checks.values()}
+        listed |= {each.path for checked in old.checks.values() for each in checked.snippets}
+        for path in [*folder.glob("findings/*"), *folder.glob("checked/**/*")]:
+            if path.relative_to(folder).as_posix() in listed:
                 path.unlink()
+                with contextlib.suppress(OSError):
+                    path.parent.rmdir()
 
 
 def read_run(path: Path) -> Results:
+    """Of the matrix."""
+    if (results := read_results(path)).checks:
+        raise BadInput(f"{path} is from `sixways check`, and this command takes runs of `sixways matrix`.")
+    return results
+
+
+def read_results(path: Path) -> Results:
     """From a run's folder or its `results.json`."""
     file = path / "results.json" if path.is_dir() else path
     try:

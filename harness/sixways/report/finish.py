@@ -19,6 +19,10 @@ def finish(results: Results, folder: Path, previous: Results | None) -> int:
     page = write_run(results, folder)
     print_summary(results)
     print(f"Report: {page.resolve()}")
+    return exit_status(results)
+
+
+def exit_status(results: Results) -> int:
     if results.partial:
         return _INTERRUPTED
     return BrokenRuntime.exit_status if results.broken else _UNEXPECTED if results.unexpected else 0

@@ -7,7 +7,7 @@ from sixways.results import FAILURES, Results
 from sixways.text import printable
 
 _TAGS: dict[str, str] = {
-    **dict.fromkeys((*FAILURES, "stale"), "failure"),
+    **dict.fromkeys((*FAILURES, "stale", "failed"), "failure"),
     **dict.fromkeys(("no-reference", "expected-failure"), "skipped"),
     "broken-runtime": "error",
 }
@@ -29,8 +29,12 @@ def render_junit(results: Results) -> bytes:
     for cell in results.cells:
         suite = cell.format or "references"
         name = " ".join(filter(None, (cell.case, cell.route, cell.reader and f"-> {cell.reader}", cell.loader)))
-        verdict = "expected-failure" if cell.expected else cell.verdict
+        # A check fails by its models, and an old reader that nobody asked for may fail in one that passes.
+        passed = cell.case in results.checks and results.checks[cell.case].passed
+        verdict = "expected-failure" if cell.expected or (passed and cell.finding) else cell.verdict
         add(suite, f"{suite}.{cell.writer}", name, cell.seconds, verdict, f"{cell.message}\n{cell.diagnosis}".strip())
+    for id, checked in results.checks.items():
+        add("models", "models", id, 0, "match" if checked.passed else "failed", checked.headline)
     for id in results.stale:
         add("expectations", "expectations", id, 0, "stale", "It is expected to fail, and its own cell now passes.")
 

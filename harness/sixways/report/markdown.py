@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from sixways.report.answers import runtime_problems, title
 from sixways.report.summary import Sections, remarks, run_sections, verdict_table
 from sixways.results import Results
 
@@ -25,6 +26,10 @@ def render_sections(sections: Sections) -> str:
 
 
 def render_markdown(results: Results) -> str:
+    if results.checks:
+        rows = [[title(each), "passed" if each.passed else "failed", each.headline] for each in results.checks.values()]
+        problems = map(escaped, runtime_problems(results))
+        return "\n\n".join([MARK, "## sixways check", table([["model", "result", "answer"], *rows]), *problems]) + "\n"
     return (
         "\n\n".join(
             [

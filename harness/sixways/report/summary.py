@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from sixways.report.answers import runtime_problems
 from sixways.results import FAILURES, FORMATS, Changes, Results
 
 Sections = dict[str, list[str]]  # lists under their headings
@@ -40,8 +41,7 @@ def remarks(results: Results) -> list[str]:
         lines.append(f"This is shard {results.shard.index}/{results.shard.count}.")
     elif unused := results.cases.keys() - run - {each.smallest_case for each in results.findings.values()}:
         lines.append(f"{len(unused)} of the cases had no cell.")
-    lines += [f"{id} is {each.status}: {each.problem}" for id, each in results.runtimes.items() if each.problem]
-    return lines + ["Interrupted: the report is partial."] * results.partial
+    return lines + runtime_problems(results)
 
 
 def _capped(lines: list[str]) -> list[str]:

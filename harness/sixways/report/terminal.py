@@ -3,12 +3,14 @@
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from sixways.report.answers import cell_rows, cells_of, port_lines, render_answer, runtime_problems, title
 from sixways.report.summary import Sections, remarks, run_sections, verdict_table
 from sixways.results import FAILURES, Cell, Results, RuntimeInfo
 from sixways.runtimes.inventory import Row
@@ -80,6 +82,27 @@ def print_summary(results: Results) -> None:
     _print_table(verdict_table(results), 1)
     print("\n".join(remarks(results)))
     print_sections(run_sections(results))
+
+
+def print_check(results: Results, folder: Path, with_code: bool) -> None:
+    """With many models, only those that failed get more than a line."""
+    for id, checked in results.checks.items():
+        if checked.passed and len(results.checks) > 2:
+            continue
+        print(f"\n{printable(title(checked))}")
+        for each in checked.snippets if with_code else ():
+            print(f"\n--- {each.loader} in {', '.join(each.readers)} ---\n{printable(each.code)}")
+        if cells := cells_of(results, id):
+            _print_table(cell_rows(cells), 3)
+        programs = [f"{folder / each.path}: {each.loader} in {', '.join(each.readers)}" for each in checked.snippets]
+        sections = {"Names for C, and for Go's bindings": port_lines(checked), "Snippets that load it": programs}
+        print_sections({heading: lines for heading, lines in sections.items() if lines})
+        print(render_answer(checked))
+    if len(results.checks) > 2:
+        print()
+        for checked in results.checks.values():
+            print(printable(f"{'passed' if checked.passed else 'FAILED'}  {title(checked)}: {checked.headline}"))
+    print("\n".join([*runtime_problems(results), f"Report: {(folder / 'index.html').resolve()}"]))
 
 
 def print_sections(sections: Sections) -> None:

@@ -20,7 +20,8 @@ from sixways.runtimes.tether import tethered
 
 WORKER_LABEL = "sixways.worker"
 
-_MEMORY = "4g"
+_MEMORY = 4 << 30
+_MEMORY_A_BYTE = 12  # of a user's model; importing a frozen graph makes many copies of it
 _PROCESSES = 512
 _NOBODY = 65534
 _ENGINE_ERRORS = (docker.errors.DockerException, OSError)  # the errors of requests are OSErrors
@@ -87,8 +88,9 @@ class DockerLauncher:
     platform = "linux-64"
     root = images.ROOT
 
-    def __init__(self, base_image: str) -> None:
+    def __init__(self, base_image: str, model_bytes: int = 0) -> None:
         self._client = connect()
+        self._memory = _MEMORY + _MEMORY_A_BYTE * model_bytes
         self._base_image = base_image
         self._sweep()
 
@@ -114,8 +116,8 @@ class DockerLauncher:
             read_only=True,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
-            mem_limit=_MEMORY,
-            memswap_limit=_MEMORY,
+            mem_limit=self._memory,
+            memswap_limit=self._memory,
             pids_limit=_PROCESSES,
             init=True,  # the tether cannot kill process 1
             auto_remove=True,

@@ -76,6 +76,14 @@ class Pool:
         with self._lock:
             return set(self._idle.values()), self._has_room()
 
+    def retire(self, runtime: str) -> None:
+        """Stop its idle workers."""
+        with self._lock:
+            workers = [each for each, place in self._idle.items() if place.runtime == runtime]
+            self._busy |= {each: self._idle.pop(each) for each in workers}
+        for worker in workers:
+            self._give_back(worker, keep=False)
+
     def greet(self, runtime: str) -> Hello:
         if runtime not in self.hellos:
             self._give_back(self._start(Place(runtime)))

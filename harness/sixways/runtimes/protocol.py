@@ -8,11 +8,15 @@ import msgspec
 from numpy.typing import NDArray
 from packaging.version import Version
 
-from sixways._images.python.worker.tensors import decode, dtype_name, encode
+from sixways._images.python.worker.tensors import decode, dtype_name, encode, shake
 
-__all__ = ["dtype_name", "encode"]
+__all__ = ["dtype_name", "encode", "shake"]
 
 VERSION = 1
+DTYPES = (
+    "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "bool",
+    "complex64", "complex128", "string",
+)  # fmt: skip
 
 Array = NDArray[Any]
 
@@ -61,6 +65,7 @@ class Loader(msgspec.Struct, frozen=True, omit_defaults=True):
     rebuilds: bool = False
     routes: tuple[str, ...] = ()
     process: str = ""
+    signatures_only: bool = False  # it cannot be given tensor names
 
 
 class Reply(msgspec.Struct, frozen=True, kw_only=True):
@@ -104,6 +109,7 @@ class Loaded(msgspec.Struct, frozen=True):
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     unrestored: tuple[str, ...] = ()
+    labels: dict[str, list[str]] | None = None  # what Keras calls the inputs and outputs
 
 
 class Ran(msgspec.Struct, frozen=True):

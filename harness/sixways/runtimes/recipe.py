@@ -1,6 +1,7 @@
 """Everything that goes into one runtime. Both launchers build from this, and name what they build by its hashes."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,17 @@ from sixways.storage import digest
 # One thread a worker: the controller fills the cores with workers.
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS")
 
+# Before TensorFlow 2.6, Keras was no package of its own.
+_KERAS_INSIDE = {
+    "1.15": "2.2.4",
+    "2.0": "2.2.4",
+    "2.1": "2.2.4",
+    "2.2": "2.3",
+    "2.3": "2.4",
+    "2.4": "2.4",
+    "2.5": "2.5",
+}
+
 
 class WorkerKind(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The `worker.toml` of a folder under `images/`."""
@@ -29,6 +41,7 @@ class WorkerKind(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     command: tuple[str, ...]
     toolchain: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()
+    loaders: dict[str, str] = {}  # by format, to plan before it is built; the Python worker's are read from its source
 
 
 @dataclass(frozen=True)
@@ -61,6 +74,15 @@ class Recipe:
     def requirements(self) -> list[str]:
         packages = (package for each in self.environments for package in each.lock.python)
         return list({package.name: package.pin for package in packages}.values())  # an overlay's come later
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """What its worker will report, as far as the locks tell."""
+        packages = (package for each in self.environments for package in each.lock.python)
+        found = {re.sub("-(cpu|macos)$", "", each.name).replace("-", "_"): each.version for each in packages}
+        if "tensorflow" in found and (inside := _KERAS_INSIDE.get(found["tensorflow"].rpartition(".")[0])):
+            found["keras"] = inside
+        return found
 
     @cached_property
     def sources(self) -> dict[str, bytes]:

@@ -3,6 +3,7 @@
 import gc
 import inspect
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Dict, List, Optional
@@ -13,6 +14,7 @@ import worker.formats  # noqa: F401
 from worker.filling import still_seeded
 from worker.forking import CAN_FORK
 from worker.libraries import VERSIONS, keras
+from worker.models import keras_labels
 from worker.provided import call_with
 from worker.reference import take_reference
 from worker.registry import LOADERS, ROUTES, Runner
@@ -77,7 +79,9 @@ class Jobs:
         self._begin()
         values = {**request, "cleanup": self._cleanup, "seed": DECOY_SEED}
         self._runner = runner = call_with(LOADERS[request["format"], request["loader"]].function, values)
-        reply = {"inputs": list(runner.inputs), "outputs": list(runner.outputs)}
+        reply: Message = {"inputs": list(runner.inputs), "outputs": list(runner.outputs)}
+        if runner.model is not None:
+            reply["labels"] = keras_labels(runner.model)
         if "model" in values:
             reply["unrestored"] = still_seeded(values["model"], request["architecture"], DECOY_SEED)
         return reply
@@ -89,7 +93,10 @@ class Jobs:
         if self._runner.inputs:
             by_name = {each["name"]: each for each in given}
             given = [by_name[name] for name in self._runner.inputs]
-        return {"outputs": self._write(self._runner.call(_read(given)), *self._runner.outputs)}
+        arrays = _read(given)
+        started = time.process_time()
+        outputs = self._runner.call(arrays)
+        return {"seconds": time.process_time() - started, "outputs": self._write(outputs, *self._runner.outputs)}
 
     def _begin(self) -> None:
         self._runner = None

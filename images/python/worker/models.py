@@ -79,10 +79,20 @@ def input_specs(architecture: Spec) -> List[Any]:
 def call_model(model: Any, arrays: List[Any]) -> List[Any]:
     if not tf.executing_eagerly():
         return as_list(model.predict_on_batch(one_or_list(arrays)))
-    outputs = model(one_or_list([tf.constant(array) for array in arrays]), training=False)
+    tensors = [tf.constant(array) for array in arrays]
+    # Keras has no public name for how a model's inputs are nested, in a dict for one.
+    nesting = getattr(model, "_inputs_struct", getattr(model, "_nested_inputs", None))
+    nested = isinstance(nesting, dict) or (isinstance(nesting, (list, tuple)) and any(map(tf.nest.is_nested, nesting)))
+    outputs = model(tf.nest.pack_sequence_as(nesting, tensors) if nested else one_or_list(tensors), training=False)
     return [np.asarray(output) for output in tf.nest.flatten(outputs)]
 
 
 def keras_runner(model: Any) -> Runner:
     """Keras takes and gives tensors by position, and a model that is not yet built cannot say how many."""
-    return Runner([], [], lambda arrays: call_model(model, arrays))
+    return Runner([], [], lambda arrays: call_model(model, arrays), model)
+
+
+def keras_labels(model: Any) -> Dict[str, List[str]]:
+    """The names that Keras 2 gives a model's ends in the signature that it saves."""
+    inputs, outputs = (list(getattr(model, name, None) or []) for name in ("input_names", "output_names"))
+    return {"inputs": inputs, "outputs": outputs}

@@ -6,15 +6,9 @@ import numpy as np
 
 from worker.filling import assign_weights, leaf_layers, seeded_weights
 from worker.models import Spec, build_model, call_model
+from worker.tensors import shake
 
 Calls = List[List[Any]]
-
-
-def _shake(array: Any, size: float, random: Any) -> Any:
-    if array.dtype.kind != "f":
-        return array
-    noise = random.uniform(-size, size, array.shape) * np.abs(array).max()
-    return np.where(array == 0, array, array + noise).astype(array.dtype)  # a zero may be a mask
 
 
 def _replay(model: Any, architecture: Spec, weights: Dict[str, Any], calls: Calls) -> Calls:
@@ -34,8 +28,8 @@ def take_reference(architecture: Spec, seed: int, calls: Calls, shakes: List[flo
         _replay(
             model,
             architecture,
-            {name: _shake(weights[name], size, random) for name in sorted(weights)},
-            [[_shake(array, size, random) for array in arrays] for arrays in calls],
+            {name: shake(weights[name], size, random) for name in sorted(weights)},
+            [[shake(array, size, random) for array in arrays] for arrays in calls],
         )
         for size in shakes
     ]

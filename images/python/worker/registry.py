@@ -22,6 +22,7 @@ class Runner(NamedTuple):
     inputs: Sequence[str]
     outputs: Sequence[str]
     call: Callable[[List[Any]], Sequence[Any]]
+    model: Any = None  # of a Keras loader
 
 
 Table = Dict[Tuple[str, str], Entry]
@@ -53,8 +54,8 @@ def loader(
     rebuilds: bool = False,
     routes: Sequence[str] = (),
     process: str = "",
+    signatures_only: bool = False,
 ) -> Callable[[Function], Function]:
     """A way to read a format, or only the files of `routes`. It returns a `Runner`."""
-    return _register(
-        LOADERS, needs, format=format, name=name, binds=binds, rebuilds=rebuilds, routes=routes, process=process
-    )
+    traits = {"binds": binds, "rebuilds": rebuilds, "routes": routes, "signatures_only": signatures_only}
+    return _register(LOADERS, needs, format=format, name=name, process=process, **traits)

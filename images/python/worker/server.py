@@ -59,4 +59,4 @@ def serve(replies: IO[str]) -> None:
             reply.update(getattr(jobs, request["command"])(request))
         except Exception as error:
             reply.update(_failure(error))
-        send({**reply, "seconds": time.process_time() - started})
+        send({"seconds": time.process_time() - started, **reply})

@@ -29,3 +29,11 @@ def decode(content: bytes, dtype: str, shape: Sequence[int]) -> Any:
         items.append(content[start + 8 : end])
         start = end
     return np.array(items, dtype=object).reshape(shape)
+
+
+def shake(array: Any, size: float, random: Any) -> Any:
+    """Each element moved by up to this share of the largest."""
+    if array.dtype.kind != "f":
+        return array
+    noise = random.uniform(-size, size, array.shape) * np.abs(np.append(array[np.isfinite(array)], 0)).max()
+    return np.where(array == 0, array, array + noise).astype(array.dtype)  # a zero may be a mask

@@ -107,4 +107,4 @@ def test_keras_metadata(tmp_path, layer, own, flagged):
     metadata.nodes.add(identifier="_tf_keras_layer", metadata=json.dumps(own))
     (tmp_path / "keras_metadata.pb").write_bytes(metadata.SerializeToString())
     found = open_saved(tmp_path, meta(RELU, signature())).description
-    assert (found.route, bool(found.hazards)) == ("model.save", flagged)
+    assert (found.route, bool(found.hazards)) == ("model.save" if flagged else "", flagged)  # Keras gets no path

@@ -5,7 +5,7 @@ from typing import Any
 
 from sixways.artifacts.graphs.walk import attribute
 
-_ALWAYS = {
+ALWAYS = {
     "runs Python code": "PyFunc PyFuncStateless EagerPyFunc",
     "runs a program that cannot be screened": """DatasetFromGraph RemoteFusedGraphExecute MlirPassthroughOp
         XlaCustomCall XlaCustomCallV2""",
@@ -20,7 +20,7 @@ _ALWAYS = {
         RegisterDatasetV2 DataServiceDataset DataServiceDatasetV2 DataServiceDatasetV3 DataServiceDatasetV4
         BigQueryReader GenerateBigQueryReaderPartitions GcsConfigureCredentials GcsConfigureBlockCache""",
 }
-_DOES = {op: does for does, names in _ALWAYS.items() for op in names.split()}
+_DOES = {op: does for does, names in ALWAYS.items() for op in names.split()}
 
 # Harmless on the model's own files. The inputs that are paths:
 READS = {
@@ -35,7 +35,7 @@ RESTORES = frozenset({"Restore", "RestoreV2", "RestoreSlice"})
 
 _STREAMS = (b"", b"stdout", b"stderr", b"log(info)", b"log(warning)", b"log(error)")
 _DEBUG = ("DebugIdentity", "DebugIdentityV2", "DebugIdentityV3", "DebugNanCount", "DebugNumericSummary")
-_BY_ATTRIBUTE: dict[str, tuple[str, Callable[[Any], object], str]] = {
+BY_ATTRIBUTE: dict[str, tuple[str, Callable[[Any], object], str]] = {
     **dict.fromkeys(_DEBUG, ("debug_urls", lambda value: value.list.s, "sends tensors to a file or a server")),
     **dict.fromkeys(
         ("DecodeProtoV2", "EncodeProto"),
@@ -50,8 +50,8 @@ _BY_ATTRIBUTE: dict[str, tuple[str, Callable[[Any], object], str]] = {
 def risk(node: Any, nodes: dict[str, Any]) -> str:
     """What a node does outside the model wherever it runs, if anything."""
     op = node.op.removeprefix("Experimental")
-    if op in _BY_ATTRIBUTE:
-        name, test, does = _BY_ATTRIBUTE[op]
+    if op in BY_ATTRIBUTE:
+        name, test, does = BY_ATTRIBUTE[op]
         value = attribute(node, name)
         # In a function, the caller may fill an attribute in.
         return does if test(value) or value.placeholder else ""

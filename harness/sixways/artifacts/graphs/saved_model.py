@@ -89,19 +89,22 @@ def _add_keras(file: Path | None, parts: list[Part], description: Description) -
 
     try:
         configs = _configs(objects)
+        as_written = survey([json.loads(each.metadata) for each in objects])
     except (ValueError, RecursionError):
         raise BadInput(f"The Keras metadata in {file or description.path} is damaged.") from None
-    if objects[0].identifier in _KERAS_MODELS:
-        description.route = "model.save"
     if isinstance(configs[0], dict) and isinstance(version := configs[0].get("keras_version"), str):
         description.written_by["keras"] = version
     found = survey(configs)
     description.layers, description.custom_layers = found.layers, found.custom_layers
     description.hazards += found.hazards
+    if as_written.hazards and not found.hazards:
+        description.notes.append("Its Keras config names a vocabulary file, so it is not given to Keras's loaders.")
+    elif objects[0].identifier in _KERAS_MODELS:
+        description.route = "model.save"
 
 
 def _configs(objects: list[Any]) -> list[Any]:
-    """A lookup layer is revived from its own metadata. The vocabulary path in its model's config is never opened."""
+    """A lookup layer is revived from its own metadata. Only Keras might open the path in its model's config."""
     layers = {i: json.loads(each.metadata) for i, each in enumerate(objects) if each.identifier not in _KERAS_MODELS}
     revived = {str(each.get("name")) for each in layers.values() if isinstance(each, dict)}
 

@@ -17,6 +17,8 @@ def session_runner(session, inputs, outputs):
 def open_session(cleanup):
     v1.disable_eager_execution()
     return v1.Session()
+def dense_parts(results):
+    return results
 def one_or_list(tensors):
     return tensors[0]
 def read_weights(model, architecture):
@@ -69,7 +71,9 @@ class Inliner(ast.NodeTransformer):
             "tf.executing_eagerly()": satisfied("tensorflow>=2", versions),
             "hasattr(interpreter, 'get_signature_list')": signatures,
             "signatures": signatures,
-            "'serving_default' in signatures": True,
+            "signature in signatures": True,
+            "outputs": False,
+            "saver": True,
             "shapes != [array.shape for array in arrays]": False,
             "len(specs) > 1": False,
         }

@@ -30,5 +30,6 @@ def save_metagraph(graph: SessionModel, path: str) -> Names:
 @loader("metagraph", "import_meta_graph", needs="tensorflow", binds="position")
 def import_metagraph(session: Any, path: str, inputs: List[str], outputs: List[str]) -> Runner:
     saver = v1.train.import_meta_graph(path + ".meta")
-    saver.restore(session, path)
+    if saver:  # a graph without variables has none
+        saver.restore(session, path)
     return session_runner(session, inputs, outputs)

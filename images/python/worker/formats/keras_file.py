@@ -20,6 +20,12 @@ def load_keras(path: str) -> Runner:
     return keras_runner(keras.models.load_model(path))
 
 
+@loader("keras-h5", "safe_mode=False", needs="keras>=3", binds="position", routes=["with code"])
+@loader("keras-zip", "safe_mode=False", needs="keras>=2.13", binds="position", routes=["with code"])
+def load_keras_with_code(path: str) -> Runner:
+    return keras_runner(keras.models.load_model(path, safe_mode=False))
+
+
 # Importing tf_keras registers its classes with TensorFlow, which would change what the other loaders do.
 @loader("keras-h5", "tf_keras", needs="tf_keras", binds="position", process="tf_keras")
 @loader("keras-zip", "tf_keras", needs="tf_keras", binds="position", process="tf_keras")

@@ -1,7 +1,7 @@
 """Way 3: a SavedModel."""
 
 from contextlib import ExitStack
-from typing import Any, List
+from typing import Any, Dict, List
 
 from worker.graphs import Names, SessionModel, session_runner
 from worker.libraries import tf, v1
@@ -40,7 +40,21 @@ def find_signature(signatures: Any, name: str) -> Any:
     return signatures[name]
 
 
-@loader("savedmodel", "tf.saved_model.load", needs="tensorflow>=1.15")
+def dense_parts(results: Dict[str, Any]) -> Dict[str, Any]:
+    """A sparse or ragged result as several tensors."""
+    parts = {}
+    for name, result in results.items():
+        if hasattr(result, "indices"):
+            parts.update({name + "_" + part: getattr(result, part) for part in ("indices", "values", "dense_shape")})
+        elif hasattr(result, "ragged_rank"):
+            pieces = tf.nest.flatten(result, expand_composites=True)
+            parts.update({"%s_%d" % (name, index): piece for index, piece in enumerate(pieces)})
+        else:
+            parts[name] = result
+    return parts
+
+
+@loader("savedmodel", "tf.saved_model.load", needs="tensorflow>=1.15", signatures_only=True)
 def load_object(cleanup: ExitStack, path: str, tags: List[str], signature: str) -> Runner:
     from tensorflow.python.eager.context import eager_mode
 
@@ -48,18 +62,23 @@ def load_object(cleanup: ExitStack, path: str, tags: List[str], signature: str) 
     loaded = tf.compat.v2.saved_model.load(path, tags=tags)
     cleanup.callback(lambda: loaded)  # the function does not keep its variables alive
     function = find_signature(loaded.signatures, signature)
-    inputs, outputs = list(function._arg_keywords), sorted(function.structured_outputs)
+    inputs, outputs = list(function._arg_keywords or []), sorted(dense_parts(function.structured_outputs))
 
     def call(arrays: List[Any]) -> List[Any]:
-        results = function(**{name: tf.constant(array) for name, array in zip(inputs, arrays)})
+        results = dense_parts(function(**{name: tf.constant(array) for name, array in zip(inputs, arrays)}))
         return [results[name].numpy() for name in outputs]
 
     return Runner(inputs, outputs, call)
 
 
 @loader("savedmodel", "Session", needs="tensorflow")
-def load_into_session(session: Any, path: str, tags: List[str], signature: str) -> Runner:
-    found = find_signature(v1.saved_model.loader.load(session, tags, path).signature_def, signature)
+def load_into_session(
+    session: Any, path: str, tags: List[str], signature: str, inputs: List[str], outputs: List[str]
+) -> Runner:
+    meta_graph = v1.saved_model.loader.load(session, tags, path)
+    if outputs:
+        return session_runner(session, inputs, outputs)
+    found = find_signature(meta_graph.signature_def, signature)
     inputs, outputs = sorted(found.inputs), sorted(found.outputs)
     tensors = [found.inputs[key].name for key in inputs], [found.outputs[key].name for key in outputs]
     return Runner(inputs, outputs, session_runner(session, *tensors).call)

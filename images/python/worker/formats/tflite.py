@@ -92,13 +92,13 @@ def tensor_runner(interpreter: Any) -> Runner:
 
 
 @loader("tflite", "by name", needs=INTERPRETER)
-def interpret_by_name(path: str) -> Runner:
+def interpret_by_name(path: str, signature: str) -> Runner:
     """Through the signature, or by tensor name where the file or the interpreter is older than signatures."""
     interpreter = open_interpreter(path)
     signatures = interpreter.get_signature_list() if hasattr(interpreter, "get_signature_list") else {}
     if not signatures:
         return tensor_runner(interpreter)
-    key = "serving_default" if "serving_default" in signatures else min(signatures)
+    key = signature if signature in signatures else min(signatures)
     inputs, outputs = signatures[key]["inputs"], signatures[key]["outputs"]
     runner = interpreter.get_signature_runner(key)
 

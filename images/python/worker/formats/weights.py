@@ -31,9 +31,21 @@ def save_json(model: Any, path: str) -> None:
     model.save_weights(str(Path(path).with_suffix(".weights.h5" if satisfied("keras>=3") else ".h5")))
 
 
+def weights_beside(path: str) -> str:
+    return str(next(each for each in Path(path).parent.iterdir() if each != Path(path)))
+
+
 @loader("keras-weights", "model_from_json", binds="position", routes=["to_json"])
 def load_json(path: str) -> Runner:
     model = keras.models.model_from_json(Path(path).read_text("utf-8"))
-    [weights] = Path(path).parent.glob("*.h5")
-    model.load_weights(str(weights))
+    model.load_weights(weights_beside(path))
+    return keras_runner(model)
+
+
+@loader("keras-weights", "tf_keras", needs="tf_keras", binds="position", routes=["to_json"], process="tf_keras")
+def load_json_in_tf_keras(path: str) -> Runner:
+    import tf_keras
+
+    model = tf_keras.models.model_from_json(Path(path).read_text("utf-8"))
+    model.load_weights(weights_beside(path))
     return keras_runner(model)

@@ -8,9 +8,9 @@ import pytest
 from sixways.artifacts.description import Description, Port, Signature
 from sixways.artifacts.model import Choice, Model
 from sixways.artifacts.recognise import open_model
-from sixways.check.snippets import snippet
-from sixways.check.snippets.feeds import stand_ins
-from sixways.check.snippets.literals import DTYPES
+from sixways.checking.snippets import snippet
+from sixways.checking.snippets.feeds import stand_ins
+from sixways.checking.snippets.literals import DTYPES
 from support.compiling import printed_values, run_compiled, run_python
 from support.echo import write_echo
 

@@ -10,8 +10,8 @@ import jinja2
 
 from sixways.artifacts.description import Signature
 from sixways.artifacts.model import Model
-from sixways.check.snippets import literals
-from sixways.check.snippets.feeds import stand_ins
+from sixways.checking.snippets import literals
+from sixways.checking.snippets.feeds import stand_ins
 
 _FILES = {"python": "run_model.py", "c": "main.c", "go": "main.go"}
 _KERAS = {"load_model": "keras", "safe_mode=False": "keras", "tf_keras": "keras"}

@@ -1,0 +1,1 @@
+"""Run a user's own model in the readers: the matrix, entered at "read"."""

@@ -1,0 +1,116 @@
+"""One request on its way: find a reference, then run each reader against it."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from sixways.checking.arrays import Named
+from sixways.checking.baseline import Baseline, real_numbers, take_baseline
+from sixways.checking.judge import judge
+from sixways.checking.readers import closest_first, may_read, planned_loaders, usual_readers
+from sixways.checking.request import Request, call_sequences, expected_outputs
+from sixways.checking.store import Store
+from sixways.checking.subject import Subject
+from sixways.matrix.cells import Bench
+from sixways.matrix.plan import Read
+from sixways.results import Cell
+from sixways.runtimes.catalogue import select
+from sixways.runtimes.client import Worker
+from sixways.runtimes.known import find_runtimes
+from sixways.runtimes.pool import Place
+from sixways.runtimes.prepare import Fleet
+
+_SPARE_REFERENCES = 2  # beside named readers; more would build runtimes that nobody asked for
+
+
+class Inquiry:
+    def __init__(self, request: Request, subjects: Sequence[Subject], fleet: Fleet, store: Store) -> None:
+        """The first subject gives the reference."""
+        self.request = request
+        self.subjects = list(subjects)
+        self.fleet = fleet
+        self.bench = Bench(fleet.pool)
+        self.named = find_runtimes(request.readers, fleet.catalogue, "reader")
+        self.baseline: Baseline | None = None
+        self.cells: dict[tuple[str, Read], Cell] = {}
+        self._store = store
+        self._sequences = call_sequences(request, subjects[0], subjects[1:])
+        self._expected = expected_outputs(request, subjects[0].signature)
+        self.readers = {subject.id: self.readers_of(subject) for subject in subjects}
+        loaders = (planned_loaders(fleet.recipe(id)) for ids in self.readers.values() for id in ids)
+        select(request.loaders, dict.fromkeys(each.name for some in loaders for each in some), "loader")
+
+    def readers_of(self, subject: Subject) -> list[str]:
+        usual = usual_readers(self.fleet, subject)
+        named = [id for id in self.named if may_read(self.fleet.recipe(id), subject)]
+        if not self.named:
+            return usual
+        # A second file that no named reader takes must still run somewhere, to be compared.
+        return named if named or subject is self.subjects[0] else closest_first(self.fleet, usual, subject)[:1]
+
+    def reads(self, subject: Subject, reader: str) -> list[Read]:
+        hello = self.fleet.ready(reader)
+        return [Read(reader, loader) for loader in filter(subject.takes, hello.loaders)] if hello else []
+
+    def counts(self, loader: str | None) -> bool:
+        return any(fnmatch.fnmatchcase(loader or "", each) for each in self.request.loaders or "*")
+
+    def find_reference(self) -> None:
+        first = self.subjects[0]
+        spare = closest_first(self.fleet, usual_readers(self.fleet, first), first)[:_SPARE_REFERENCES]
+        alone = self._expected is not None and self.readers[first.id]
+        keras_2 = first.description.written_by.get("keras", "").startswith(("1", "2"))
+        for reader in closest_first(self.fleet, alone or dict.fromkeys([*spare, *self.readers[first.id]]), first):
+            for read in sorted(self.reads(first, reader), key=lambda each: (each.loader.name == "tf_keras") != keras_2):
+                cell, place = first.blank(read), Place(reader, read.loader.process)
+                if baseline := self.bench.attempt(cell, place, partial(self._take_baseline, read)):
+                    self._adopt(baseline)
+                    return
+                self.cells[first.id, read] = cell
+
+    def _take_baseline(self, read: Read, worker: Worker) -> Baseline:
+        return take_baseline(worker, self.subjects[0], read, self._sequences())
+
+    def _adopt(self, baseline: Baseline) -> None:
+        first = baseline.subject
+        baseline.generated = self.request.inputs is None and bool(first.signature.inputs)
+        baseline.own_tolerance = self.request.tolerance
+        if self._expected is not None:
+            source = self.request.expected
+            baseline.expected = "the expected outputs" if isinstance(source, Mapping) else os.fspath(source or "")
+            baseline.outputs = [_like(real_numbers(self._expected, first.signature), baseline.outputs[0])]
+        self.baseline = baseline
+        # Those that refused to run may have been given other inputs than these.
+        self.cells = {key: cell for key, cell in self.cells.items() if not cell.call}
+        self.run(first, baseline.read)
+
+    def run_reader(self, reader: str) -> None:
+        for subject in self.subjects:
+            for read in self.reads(subject, reader) if reader in self.readers[subject.id] else ():
+                self.run(subject, read)
+
+    def run(self, subject: Subject, read: Read) -> None:
+        if self.baseline and (subject.id, read) not in self.cells:
+            cell, outputs = judge(self.bench, subject, read, self.baseline)
+            if outputs is not None:
+                cell.outputs = self._store.arrays(
+                    subject.id, re.sub(r"[^\w.-]+", "_", f"{read.reader} {read.loader.name}"), outputs
+                )
+            self.cells[subject.id, read] = cell
+
+    def cells_of(self, subject: Subject) -> list[Cell]:
+        order = list(self.fleet.catalogue)
+        own = (cell for (id, _), cell in list(self.cells.items()) if id == subject.id)
+        return sorted(own, key=lambda cell: (order.index(cell.reader or cell.writer), cell.loader or ""))
+
+
+def _like(expected: Named, made: Named) -> Named:
+    """People keep floats in whatever width NumPy gave them, which is no part of the answer."""
+    floats = {name: each.dtype for name, each in made.items() if each.dtype.kind == "f"}
+    usual = next(iter(floats.values()), None)
+    return {
+        name: array.astype(floats.get(name, usual)) if name in floats or (usual and array.dtype.kind == "f") else array
+        for name, array in expected.items()
+    }

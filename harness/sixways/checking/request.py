@@ -1,0 +1,73 @@
+"""What a user asks of `check`, and its refusal before anything runs."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from sixways.artifacts.description import Signature
+from sixways.artifacts.model import Choice, Model
+from sixways.checking.arrays import Named, Source, assign, cast, fit_inputs, read_arrays, show_ports
+from sixways.checking.baseline import Tolerance
+from sixways.checking.generate import generate
+from sixways.checking.pairing import narrowed
+from sixways.checking.subject import Subject
+from sixways.errors import BadInput
+from sixways.runtimes.protocol import DTYPES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    model: Path
+    other: Path | None = None
+    inputs: Source | None = None
+    expected: Source | None = None
+    choice: Choice = field(default_factory=Choice)
+    pairs: Mapping[str, str] = field(default_factory=dict)  # for an input of `model`, the input of `other`
+    readers: Sequence[str] = ()  # globs; each reader that they name must run it
+    loaders: Sequence[str] = ()  # globs; only these count
+    tolerance: Tolerance | None = None
+
+
+def admit(model: Model, may_run_code: bool) -> None:
+    path, hazards = model.description.path, model.description.hazards
+    if hazards and not may_run_code:
+        more = f" `sixways inspect` lists {len(hazards) - 1} more." if len(hazards) > 1 else ""
+        raise BadInput(f"{path} was not run. {hazards[0]}{more} Use `--backend docker`, or `--trust` if you trust it.")
+    if model.unrunnable:
+        raise BadInput(f"{path} cannot be run. {model.unrunnable}")
+
+
+def signature_of(model: Model, choice: Choice) -> Signature:
+    signature = model.choose(choice)
+    if odd := [port for port in (*signature.inputs, *signature.outputs) if port.dtype not in ("", *DTYPES)]:
+        raise BadInput(f"{model.description.path} has {show_ports(odd)}, and sixways cannot carry that dtype.")
+    return signature
+
+
+def call_sequences(request: Request, first: Subject, others: Sequence[Subject]) -> Callable[[], Iterable[list[Named]]]:
+    """What the reference may be called with. A user's inputs go in twice, which shows state."""
+    ports = {port.name: port for port in first.signature.inputs}
+    if request.inputs is not None:
+        given = fit_inputs(read_arrays(request.inputs), list(ports.values()), first.description.format == "tflite")
+        return lambda: [[given, given]]
+    if request.expected is not None and ports:
+        raise BadInput("--expected needs the --inputs that give it.")
+    for other in others:
+        for port in other.signature.inputs:
+            ports[other.pairs[port.name]] = narrowed(ports[other.pairs[port.name]], port)
+    return partial(generate, list(ports.values()), first.model.words)
+
+
+def expected_outputs(request: Request, signature: Signature) -> Named | None:
+    if request.expected is None:
+        return None
+    arrays = read_arrays(request.expected)
+    if not signature.outputs:  # the file does not say what they are
+        return arrays
+    ports = {port.name: port for port in signature.outputs}
+    # Real numbers for a quantised output stay as they are, and are compared with what its integers stand for.
+    return {
+        name: array if ports[name].quantization and array.dtype.kind == "f" else cast(array, ports[name], "--expected")
+        for name, array in assign(arrays, signature.outputs, "--expected").items()
+    }
