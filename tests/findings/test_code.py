@@ -17,7 +17,7 @@ USERS_OWN = {
 
 @pytest.mark.parametrize("id", [id for id, info in RUNTIMES.items() if info.language == "python"])
 def test_every_route_and_loader_has_code_without_plumbing(id):
-    for table, code_of in ((worker().routes, route_code), (worker().loaders, loader_code)):
+    for table, code_of in zip(worker().of_matrix(), (route_code, loader_code), strict=True):
         for key in (key for key, entry in table.items() if satisfied(entry.declared["needs"], RUNTIMES[id].versions)):
             module = ast.parse(code_of(*key, RUNTIMES[id]))
             own = {each.arg for each in ast.walk(module) if isinstance(each, ast.arg)} | names_set(module)

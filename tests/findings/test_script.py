@@ -62,11 +62,12 @@ def cells_of_every_route_and_loader():
         python = (id for id, info in RUNTIMES.items() if info.language == "python")
         return [id for id in python if satisfied(entry.declared["needs"], RUNTIMES[id].versions)]
 
-    for key, route in worker().routes.items():
+    routes, loaders = worker().of_matrix()
+    for key, route in routes.items():
         for writer in offering(route):
             yield blank(TANGLED.id, writer, Route(*key))
-    for key, loader in worker().loaders.items():
-        route = next(each for each in worker().routes if each[0] == key[0])
+    for key, loader in loaders.items():
+        route = next(each for each in routes if each[0] == key[0])
         writer = offering(worker().routes[route])[-1]
         through_c = ["c-tf1.15", "c-tf2.15"] * (key[0] in ("savedmodel", "graphdef", "metagraph", "tensorproto"))
         for reader in offering(loader) + through_c:

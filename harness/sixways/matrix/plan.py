@@ -57,7 +57,8 @@ class Space:
                     yield Job(case, writer, exports)
 
     def _reads(self, route: Route, rebuilders: frozenset[str]) -> list[Read]:
-        if route.format not in self.formats or not any(fnmatch.fnmatchcase(route.name, each) for each in self.routes):
+        chosen = route.format in self.formats and any(fnmatch.fnmatchcase(route.name, each) for each in self.routes)
+        if not chosen or "case" not in route.takes:
             return []
         return [
             Read(reader, loader)

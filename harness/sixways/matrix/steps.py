@@ -4,7 +4,7 @@ import math
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -98,8 +98,12 @@ def take_reference(worker: Worker, case: Case) -> Reference:
 
 
 def export(worker: Worker, reference: Reference, route: Route, shared: Path) -> Artifact:
-    """The writer saves into its own folder; the artifact then moves under `shared`, where readers can see it."""
     tensors = tensors_for(reference.case) if route.holds_tensors else {}
+    return write(worker, route, shared, tensors, **_model(worker, reference.case, reference.inputs))
+
+
+def write(worker: Worker, route: Route, shared: Path, tensors: Mapping[str, Array], **source: object) -> Artifact:
+    """The writer saves into its own folder; the artifact then moves under `shared`, where readers can see it."""
     draft = open_folder(worker.scratch, "artifact")
     try:
         told = worker.ask(
@@ -110,7 +114,7 @@ def export(worker: Worker, reference: Reference, route: Route, shared: Path) -> 
             route=route.name,
             folder=str(draft),
             tensors=hand_over(worker, "tensor", list(tensors), list(tensors.values())),
-            **_model(worker, reference.case, reference.inputs),
+            **source,
         )
         name = worker.own(told.path).relative_to(draft)
         home = draft.replace(tempfile.mkdtemp(prefix="artifact-", dir=shared))

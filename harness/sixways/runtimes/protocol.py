@@ -51,6 +51,7 @@ class Route(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     precision: str = "float32"
     process: str = ""
+    takes: str = "case"  # what it can start from: also a user's `keras` file or `graph`
 
     @property
     def holds_tensors(self) -> bool:

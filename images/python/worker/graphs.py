@@ -5,7 +5,7 @@ from typing import Any, Dict, List, NamedTuple, Sequence
 
 from worker.filling import seeded_model
 from worker.libraries import tf, v1
-from worker.models import Spec, as_list, input_specs, one_or_list
+from worker.models import Spec, as_inputs, as_list, input_specs, one_or_list
 from worker.registry import Runner
 
 Names = Dict[str, List[str]]
@@ -47,8 +47,8 @@ def tensor_names(graph: Any) -> Names:
 
 def session_runner(session: Any, inputs: Sequence[str], outputs: Sequence[str]) -> Runner:
     feeds, fetches = ([session.graph.get_tensor_by_name(name) for name in names] for names in (inputs, outputs))
-    return Runner(inputs, outputs, lambda arrays: session.run(fetches, dict(zip(feeds, arrays))))
+    return Runner(inputs, outputs, lambda arrays: session.run(fetches, dict(zip(feeds, arrays))), held=session)
 
 
 def trace(model: Any, specs: List[Any]) -> Any:
-    return tf.function(lambda *inputs: model(one_or_list(inputs), training=False)).get_concrete_function(*specs)
+    return tf.function(lambda *inputs: model(as_inputs(model, inputs), training=False)).get_concrete_function(*specs)

@@ -10,7 +10,8 @@ from typing import Any, Dict, List, Optional
 
 import numpy as np
 
-import worker.formats  # noqa: F401
+import worker.formats
+import worker.sources  # noqa: F401
 from worker.filling import still_seeded
 from worker.forking import CAN_FORK
 from worker.libraries import VERSIONS, keras

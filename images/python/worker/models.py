@@ -76,14 +76,17 @@ def input_specs(architecture: Spec) -> List[Any]:
     ]
 
 
+def as_inputs(model: Any, tensors: Any) -> Any:
+    """Nested as the model takes them, in a dict for one. Keras has no public name for that."""
+    nesting = getattr(model, "_inputs_struct", getattr(model, "_nested_inputs", None))
+    nested = isinstance(nesting, dict) or (isinstance(nesting, (list, tuple)) and any(map(tf.nest.is_nested, nesting)))
+    return tf.nest.pack_sequence_as(nesting, list(tensors)) if nested else one_or_list(tensors)
+
+
 def call_model(model: Any, arrays: List[Any]) -> List[Any]:
     if not tf.executing_eagerly():
         return as_list(model.predict_on_batch(one_or_list(arrays)))
-    tensors = [tf.constant(array) for array in arrays]
-    # Keras has no public name for how a model's inputs are nested, in a dict for one.
-    nesting = getattr(model, "_inputs_struct", getattr(model, "_nested_inputs", None))
-    nested = isinstance(nesting, dict) or (isinstance(nesting, (list, tuple)) and any(map(tf.nest.is_nested, nesting)))
-    outputs = model(tf.nest.pack_sequence_as(nesting, tensors) if nested else one_or_list(tensors), training=False)
+    outputs = model(as_inputs(model, [tf.constant(array) for array in arrays]), training=False)
     return [np.asarray(output) for output in tf.nest.flatten(outputs)]
 
 

@@ -23,7 +23,10 @@ class Runner(NamedTuple):
     outputs: Sequence[str]
     call: Callable[[List[Any]], Sequence[Any]]
     model: Any = None  # of a Keras loader
+    held: Any = None  # a Session, or a loaded object and its function
 
+
+ANY = "case keras graph"
 
 Table = Dict[Tuple[str, str], Entry]
 ROUTES: Table = {}
@@ -40,10 +43,20 @@ def _register(table: Table, needs: str, **declared: Any) -> Callable[[Function],
 
 
 def route(
-    format: str, name: str, file: str, needs: str = "keras", precision: str = "float32", process: str = ""
+    format: str,
+    name: str,
+    file: str,
+    needs: str = "keras",
+    precision: str = "float32",
+    process: str = "",
+    takes: str = "case keras",
 ) -> Callable[[Function], Function]:
-    """A way to write `file`. It may return what a reader must be told: the path, tags and tensor names."""
-    return _register(ROUTES, needs, format=format, name=name, file=file, precision=precision, process=process)
+    """A way to write `file`. It may return what a reader must be told: the path, tags and tensor names.
+
+    `takes` lists what it can start from: a `case`, a user's `keras` file, or a user's `graph`.
+    """
+    traits = {"precision": precision, "process": process, "takes": takes}
+    return _register(ROUTES, needs, format=format, name=name, file=file, **traits)
 
 
 def loader(

@@ -19,6 +19,8 @@ def open_session(cleanup):
     return v1.Session()
 def dense_parts(results):
     return results
+def as_inputs(model, tensors):
+    return tensors[0]
 def one_or_list(tensors):
     return tensors[0]
 def read_weights(model, architecture):

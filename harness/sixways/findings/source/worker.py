@@ -38,8 +38,18 @@ class Index:
                 case ast.ImportFrom(str(origin), names) if origin.partition(".")[0] != "worker":
                     self.imports |= {each.name: f"from {origin} import {each.name}" for each in names}
 
+    def of_matrix(self) -> tuple[dict[tuple[str, str], Entry], dict[tuple[str, str], Entry]]:
+        """The routes and loaders that cases reach. The others serve users' files."""
+        routes = {key: each for key, each in self.routes.items() if "case" in each.declared["takes"]}
+        return routes, {
+            key: each
+            for key, each in self.loaders.items()
+            if any(format == key[0] and name in (each.declared["routes"] or [name]) for format, name in routes)
+        }
+
     def provider(self, name: str, versions: Versions) -> str | None:
-        fitting = (each for each in self.providers if satisfied(each.declared["needs"], versions))
+        own = (each for each in self.providers if "case" in each.declared["of"])
+        fitting = (each for each in own if satisfied(each.declared["needs"], versions))
         return next((each.function for each in fitting if each.declared["name"] == name), None)
 
     def register(self, function: ast.FunctionDef) -> None:

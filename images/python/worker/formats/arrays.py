@@ -31,7 +31,7 @@ def describe(name: str, layer: str, array: Any) -> Dict[str, Any]:
     return {"layer": path, "class_name": layer, "role": role, "shape": array.shape, "axes": axes, "gates": gates}
 
 
-@route("arrays", "npz", "weights.npz")
+@route("arrays", "npz", "weights.npz", takes="case")
 def save_arrays(model: Any, architecture: Spec, path: str) -> None:
     arrays = read_weights(model, architecture)
     classes = {name: type(layer).__name__ for name, layer in leaf_layers(model, architecture["layers"])}

@@ -8,7 +8,7 @@ from worker.models import keras_runner
 from worker.registry import Runner, loader, route
 
 
-@route("checkpoint", "tf.train.Checkpoint", "ckpt")
+@route("checkpoint", "tf.train.Checkpoint", "ckpt", takes="case")
 def save_checkpoint(model: Any, path: str) -> Dict[str, str]:
     return {"path": tf.train.Checkpoint(model=model).save(path)}
 
@@ -21,7 +21,7 @@ def restore_checkpoint(model: Any, path: str) -> Runner:
     return keras_runner(model)
 
 
-@route("metagraph", "Saver", "model")
+@route("metagraph", "Saver", "model", takes="case")
 def save_metagraph(graph: SessionModel, path: str) -> Names:
     v1.train.Saver().save(graph.session, path)
     return tensor_names(graph)

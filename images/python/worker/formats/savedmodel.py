@@ -24,7 +24,7 @@ def save_object(model: Any, path: str) -> None:
     tf.saved_model.save(model, path)
 
 
-@route("savedmodel", "SavedModelBuilder", "model")
+@route("savedmodel", "SavedModelBuilder", "model", takes="case")
 def build_savedmodel(graph: SessionModel, path: str) -> Names:
     inputs, outputs = ({tensor.op.name: tensor for tensor in tensors} for tensors in (graph.inputs, graph.outputs))
     signature = v1.saved_model.predict_signature_def(inputs, outputs)
@@ -32,6 +32,12 @@ def build_savedmodel(graph: SessionModel, path: str) -> Names:
     builder.add_meta_graph_and_variables(graph.session, ["scoring"], {"serving_default": signature})
     builder.save()
     return {"tags": ["scoring"]}
+
+
+@route("savedmodel", "load and save", "model", needs="tensorflow>=2", takes="graph")
+def save_again(loaded: Runner, path: str) -> None:
+    whole, _ = loaded.held
+    tf.saved_model.save(whole, path, signatures=dict(whole.signatures))
 
 
 def find_signature(signatures: Any, name: str) -> Any:
@@ -60,7 +66,6 @@ def load_object(cleanup: ExitStack, path: str, tags: List[str], signature: str) 
 
     cleanup.enter_context(eager_mode())  # for TensorFlow 1.15
     loaded = tf.compat.v2.saved_model.load(path, tags=tags)
-    cleanup.callback(lambda: loaded)  # the function does not keep its variables alive
     function = find_signature(loaded.signatures, signature)
     inputs, outputs = list(function._arg_keywords or []), sorted(dense_parts(function.structured_outputs))
 
@@ -68,7 +73,7 @@ def load_object(cleanup: ExitStack, path: str, tags: List[str], signature: str) 
         results = dense_parts(function(**{name: tf.constant(array) for name, array in zip(inputs, arrays)}))
         return [results[name].numpy() for name in outputs]
 
-    return Runner(inputs, outputs, call)
+    return Runner(inputs, outputs, call, held=(loaded, function))  # the function does not keep its variables alive
 
 
 @loader("savedmodel", "Session", needs="tensorflow")

@@ -21,12 +21,12 @@ def read_protos(folder: str, names: List[str]) -> List[Any]:
     return [TensorProto.FromString(Path(folder, name + ".pb").read_bytes()) for name in names]
 
 
-@route("tensorproto", "make_tensor_proto", "tensors", precision="exact")
+@route("tensorproto", "make_tensor_proto", "tensors", precision="exact", takes="case")
 def make_protos(tensors: Dict[str, Any], path: str) -> Names:
     return write_protos(path, {name: tf.make_tensor_proto(each).SerializeToString() for name, each in tensors.items()})
 
 
-@route("tensorproto", "serialize_tensor", "tensors", precision="exact")
+@route("tensorproto", "serialize_tensor", "tensors", precision="exact", takes="case")
 def serialize_tensors(session: Any, tensors: Dict[str, Any], path: str) -> Names:
     return write_protos(path, session.run({name: tf.io.serialize_tensor(each) for name, each in tensors.items()}))
 

@@ -5,13 +5,14 @@ from typing import Any, List
 
 from worker.graphs import trace
 from worker.libraries import VERSIONS, tf
-from worker.registry import Runner, loader, route
+from worker.registry import ANY, Runner, loader, route
 
 INTERPRETER = "tensorflow>=1.15|ai_edge_litert|tflite_runtime"
 
 
 @route("tflite", "from_keras_model", "model.tflite", needs="tensorflow>=2")
-@route("tflite", "from_session", "model.tflite", needs="keras tensorflow<2")
+@route("tflite", "from_session", "model.tflite", needs="keras tensorflow<2", takes="case")
+@route("tflite", "from_saved_model", "model.tflite", needs="tensorflow>=2", takes="graph")
 def convert(converter: Any, path: str) -> None:
     Path(path).write_bytes(converter.convert())
 
@@ -34,26 +35,26 @@ def convert_function(model: Any, specs: List[Any], path: str) -> None:
     Path(path).write_bytes(tf.lite.TFLiteConverter.from_concrete_functions([trace(model, specs)]).convert())
 
 
-@route("tflite", "select TF ops", "model.tflite")
+@route("tflite", "select TF ops", "model.tflite", takes=ANY)
 def convert_with_tf_ops(converter: Any, path: str) -> None:
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
     Path(path).write_bytes(converter.convert())
 
 
-@route("tflite", "float16", "model.tflite", precision="float16")
+@route("tflite", "float16", "model.tflite", precision="float16", takes=ANY)
 def convert_to_float16(converter: Any, path: str) -> None:
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
     converter.target_spec.supported_types = [tf.float16]
     Path(path).write_bytes(converter.convert())
 
 
-@route("tflite", "dynamic range", "model.tflite", precision="int8-weights")
+@route("tflite", "dynamic range", "model.tflite", precision="int8-weights", takes=ANY)
 def convert_to_dynamic_range(converter: Any, path: str) -> None:
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
     Path(path).write_bytes(converter.convert())
 
 
-@route("tflite", "int8", "model.tflite", needs="tensorflow>=2.7", precision="int8")
+@route("tflite", "int8", "model.tflite", needs="tensorflow>=2.7", precision="int8", takes=ANY)
 def convert_to_int8(converter: Any, specs: List[Any], samples: List[List[Any]], path: str) -> None:
     # Calibrated on the calls themselves, so that no value is clipped. Several inputs go by name.
     named = [{spec.name: array for spec, array in zip(specs, arrays)} for arrays in samples]

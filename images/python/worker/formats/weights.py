@@ -11,9 +11,9 @@ WEIGHTS_ALONE = ["save_weights(.h5)", "save_weights(.weights.h5)"]
 
 
 # Keras picks the layout by the file's name.
-@route("keras-weights", "save_weights(.h5)", "weights.h5", needs="keras<3")
-@route("keras-weights", "save_weights(.weights.h5)", "model.weights.h5", needs="keras>=2.13")
-@route("checkpoint", "save_weights", "weights", needs="keras<3")
+@route("keras-weights", "save_weights(.h5)", "weights.h5", needs="keras<3", takes="case")
+@route("keras-weights", "save_weights(.weights.h5)", "model.weights.h5", needs="keras>=2.13", takes="case")
+@route("checkpoint", "save_weights", "weights", needs="keras<3", takes="case")
 def save_weights(model: Any, path: str) -> None:
     model.save_weights(path)
 
