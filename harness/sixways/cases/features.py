@@ -79,10 +79,16 @@ def features(case: Case) -> frozenset[str]:
 
 
 def combinations(case: Case) -> frozenset[str]:
-    """The model's features, and each pair of its traits and its most used layers."""
+    """The model's features, each argument that it leaves out, and each pair of its traits and its most used layers."""
+    layers = (layer for layer in walk(case.layers) if layer.class_name not in MODELS)
+    left_out = (
+        f"{layer.class_name}.{argument} left out"
+        for layer in layers
+        for argument in KINDS[layer.class_name].optional.keys() - layer.config.keys()
+    )
     common = {name for name in _classes(list(walk(case.layers))) if KINDS[name].share > 2}
     pairs = itertools.combinations(sorted({*_traits(case), *common}), 2)
-    return (features(case) - tensor_features(case)).union(map(" + ".join, pairs))
+    return (features(case) - tensor_features(case)).union(left_out, map(" + ".join, pairs))
 
 
 def all_features() -> dict[str, list[str]]:

@@ -16,7 +16,7 @@ from sixways.findings.explain import explain
 from sixways.matrix.execute import execute
 from sixways.matrix.options import Scope
 from sixways.matrix.plan import Job, Space
-from sixways.matrix.select import Selector
+from sixways.matrix.select import Selector, twin_reads
 from sixways.matrix.shards import belongs
 from sixways.results import Cell, Results, Shard
 from sixways.runtimes.catalogue import Catalogue
@@ -117,7 +117,8 @@ class _Recorder:
 def _run_cells(scope: Scope, pool: Pool, results: Results, watcher: Watcher) -> None:
     deadline = time.monotonic() + 60 * (scope.minutes or float("inf"))
     plan = _plan(scope, pool, results)
-    selector = Selector(plan) if scope.minutes and plan else None
+    readers = (id for id in scope.readers if id in pool.hellos)
+    selector = Selector(plan, twin_reads({id: pool.hellos[id] for id in readers})) if scope.minutes and plan else None
     if not selector:
         results.cases = {case.id: case for case in scope.cases}
     watcher.begin(sum(job.size for job in plan), scope.minutes)

@@ -6,7 +6,7 @@ that such a case has cost so far. It knows only the cases and this run's own res
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,7 +16,7 @@ from sixways.cases.features import combinations, tensor_features
 from sixways.cases.model import Case
 from sixways.matrix.plan import Job, Read
 from sixways.results import Cell
-from sixways.runtimes.protocol import Route
+from sixways.runtimes.protocol import Hello, Route
 
 Vector = NDArray[np.float32]
 
@@ -25,12 +25,14 @@ _AFTER_TRY = 0.45
 _AFTER_MATCH = 0.05
 _AFTER_SIBLING = 0.5  # after a try in another route from the same writer to the same format
 _SETTLED = 0.04  # the interest left in a reader that always matches or always fails
+_TWIN = 0.05  # the interest in a reader that another stands for
 _NEAR_BEST = 0.2  # an export is read where that is worth this share of its best read; the rest comes in a later pass
 _POPULARITY = 0.55  # how a feature's worth grows with the cases that have it
 _COMMON = 60  # beyond so many, a feature comes along with the others anyway
 _PAIR = 0.3  # a pair of features, against a single one
 _LENGTH = 1.0  # how a case's worth falls with its layers, each of which may hide the others
 _THRIFT = 0.8  # how it falls with its seconds
+_DEAREST = 8.0  # seconds; a hang says nothing of what the next case will cost
 _TENSORS = 2.0  # the worth of a loose tensor, which costs next to nothing
 
 
@@ -40,7 +42,7 @@ class _Mean:
 
     def add(self, seconds: float) -> None:
         self._count += 1
-        self.value += (seconds - self.value) / min(self._count, 8)
+        self.value += (min(seconds, _DEAREST) - self.value) / min(self._count, 8)
 
 
 @dataclass
@@ -48,13 +50,15 @@ class _Reader:
     """One reader and loader in one lane."""
 
     worth: Vector  # by feature
+    twin: bool  # whether another reader runs the very same code
     matched: float = 0.5
     failed: float = 0.5
 
     @property
     def interest(self) -> float:
         """Highest where some models work and some do not: only there does the choice of a model matter."""
-        return _SETTLED + 4 * self.matched * self.failed / (self.matched + self.failed) ** 2
+        mixed = 4 * self.matched * self.failed / (self.matched + self.failed) ** 2
+        return (_SETTLED + mixed) * (_TWIN if self.twin else 1)
 
 
 @dataclass
@@ -62,15 +66,27 @@ class _Lane:
     writer: str
     route: Route
     siblings: Vector  # by feature, and shared by the lanes from this writer to this format
+    seconds: dict[tuple[str, Read | None], _Mean]  # by family and read, and shared likewise
     jobs: dict[int, Job] = field(default_factory=dict)  # by case number: what has not been chosen
     readers: dict[Read, _Reader] = field(default_factory=dict)
-    seconds: dict[tuple[str, Read | None], _Mean] = field(default_factory=lambda: defaultdict(_Mean))
     tried: bool = False
     best: tuple[float, int] | None = None  # None when out of date
 
 
+def twin_reads(hellos: Mapping[str, Hello]) -> set[Read]:
+    """Those that differ from an earlier one only by a Keras that they do not use."""
+    seen, twins = set(), set()
+    for reader, hello in hellos.items():
+        for loader in hello.loaders:
+            keras = loader.rebuilds or loader.name in ("load_model", "model_from_json")
+            code = loader, *(pair for pair in hello.versions.items() if keras or pair[0] != "keras")
+            twins |= {Read(reader, loader)} if code in seen else set()
+            seen.add(code)
+    return twins
+
+
 class Selector:
-    def __init__(self, plan: Sequence[Job]) -> None:
+    def __init__(self, plan: Sequence[Job], twins: Collection[Read] = ()) -> None:
         cases = list({job.case.id: job.case for job in plan}.values())
         self._number = {case.id: number for number, case in enumerate(cases)}
         self._families = {
@@ -81,16 +97,18 @@ class Selector:
         self._later: list[Job] = []
         self._lock = threading.Lock()
         siblings: dict[tuple[str, str], Vector] = {}
+        seconds: dict[tuple[str, str], dict[tuple[str, Read | None], _Mean]] = defaultdict(lambda: defaultdict(_Mean))
         for job in plan:
             for route, reads in job.exports.items():
                 if not (lane := self._lanes.get((job.writer, route))):
                     ones = np.ones(self._has[route.holds_tensors].shape[1], np.float32)
-                    lane = _Lane(job.writer, route, siblings.setdefault((job.writer, route.format), ones))
+                    key = job.writer, route.format
+                    lane = _Lane(job.writer, route, siblings.setdefault(key, ones), seconds[key])
                     self._lanes[job.writer, route] = lane
                 lane.jobs[self._number[job.case.id]] = job
                 for read in reads:
                     if read not in lane.readers:
-                        lane.readers[read] = _Reader(np.ones_like(lane.siblings))
+                        lane.readers[read] = _Reader(np.ones_like(lane.siblings), read in twins)
 
     def __iter__(self) -> Iterator[Job]:
         while lanes := [lane for lane in self._lanes.values() if lane.jobs]:
@@ -106,7 +124,7 @@ class Selector:
         [(route, reads)] = settled.exports.items()
         with self._lock:
             lane = self._lanes[settled.writer, route]
-            lane.best = None
+            self._outdate(lane)
             lane.seconds[settled.case.family, reads[0] if cell.reader else None].add(cell.seconds)
             for reader in map(lane.readers.__getitem__, reads):
                 if cell.verdict == "match":
@@ -120,6 +138,11 @@ class Selector:
     def exported(self, job: Job, route: Route, seconds: float) -> None:
         with self._lock:
             self._lanes[job.writer, route].seconds[job.case.family, None].add(seconds)
+
+    def _outdate(self, lane: _Lane) -> None:
+        for other in self._lanes.values():
+            if other.siblings is lane.siblings:
+                other.best = None
 
     def _best(self, lane: _Lane) -> tuple[float, int]:
         if lane.best is None:
@@ -152,9 +175,7 @@ class Selector:
         for read in now:
             lane.readers[read].worth[has > 0] *= _AFTER_TRY
         lane.siblings[has > 0] *= _AFTER_SIBLING
-        for other in self._lanes.values():
-            if other.siblings is lane.siblings:
-                other.best = None
+        self._outdate(lane)
         if later := [read for read in values if read not in now]:
             self._later.append(job.part(route, later))
         return job.part(route, now)
