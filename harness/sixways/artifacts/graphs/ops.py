@@ -24,6 +24,12 @@ def nearest_version(producer: int) -> str:
     return min(producers, key=lambda version: abs(producers[version] - producer))
 
 
+def producer(version: tuple[int, ...]) -> int:
+    """A GraphDef version that this version of TensorFlow is sure to have reached."""
+    producers: dict[str, int] = _table()["producers"]
+    return max((each for name, each in producers.items() if tuple(map(int, name.split("."))) <= version), default=0)
+
+
 def outputs(node: Any) -> list[tuple[str, int]] | None:
     """The argument name and DataType of each of a node's outputs; None for an op that no runtime has."""
     if not (row := _table()["ops"].get(node.op)):

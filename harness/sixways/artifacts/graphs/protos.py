@@ -132,6 +132,19 @@ def _parse_text(kind: str, data: bytes, path: Path) -> Any:
         raise BadInput(f"{path} starts as a text {kind}, but is truncated or damaged{line}.") from None
 
 
+def parse_all_text(kind: str, data: bytes) -> Any:
+    """For writing it again: a field that is not known raises text_format.Error, where reading skips it."""
+    from google.protobuf import text_format
+
+    pool: Any = _Pool()
+    message = text_format.Parse(data, message_class(kind)(), descriptor_pool=pool)
+    for meta in message.meta_graphs if kind == "SavedModel" else [message] if kind == "MetaGraphDef" else ():
+        packed = [each for one in meta.collection_def.values() for each in one.any_list.value]
+        for each in filter(lambda each: each.type_url, [*packed, meta.meta_info_def.any_info]):
+            each.type_url = each.type_url.replace("/tensorboard.", "/tensorflow.")
+    return message
+
+
 def _without_weights(data: bytes) -> bytes:
     """Protobuf's text parser is written in Python, and slow on these."""
     kept, done = [], 0
