@@ -27,14 +27,19 @@ def leaves_of(layer: Any, spec: Spec, prefix: str) -> Iterator[Tuple[str, Any]]:
         yield prefix + spec["name"], layer
 
 
+def weight_role(layer: Any, variable: Any) -> str:
+    role = str(variable.name).split("/")[-1].split(":")[0]
+    if role == "kernel" and type(layer).__name__.startswith("Depthwise"):
+        return "depthwise_kernel"  # Keras 3 shortened it
+    return role
+
+
 def named_weights(model: Any, architecture: Spec) -> Dict[str, Any]:
     """The model's variables under `LAYER/ROLE`."""
     weights = {}
     for path, layer in leaf_layers(model, architecture["layers"]):
         for variable in layer.weights:
-            role = variable.name.split("/")[-1].split(":")[0]
-            if role == "kernel" and type(layer).__name__.startswith("Depthwise"):
-                role = "depthwise_kernel"  # Keras 3 shortened it
+            role = weight_role(layer, variable)
             assert path + "/" + role not in weights, "two weights of " + path + " have the role " + role
             weights[path + "/" + role] = variable
     return weights
@@ -49,11 +54,14 @@ def current_session() -> Any:
     return v1.get_default_session() or keras.backend.get_session()
 
 
-def read_weights(model: Any, architecture: Spec) -> Dict[str, Any]:
-    weights = named_weights(model, architecture)
+def read_variables(weights: Dict[str, Any]) -> Dict[str, Any]:
     if tf.executing_eagerly():
         return {name: np.asarray(variable.numpy()) for name, variable in weights.items()}
     return dict(current_session().run(weights))
+
+
+def read_weights(model: Any, architecture: Spec) -> Dict[str, Any]:
+    return read_variables(named_weights(model, architecture))
 
 
 def still_seeded(model: Any, architecture: Spec, seed: int) -> List[str]:

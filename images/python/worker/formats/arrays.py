@@ -21,7 +21,10 @@ def axis_names(layer: str, role: str, rank: int) -> List[str]:
     last = LAST_AXES.get(role, ["in", "out"] if role.endswith("kernel") else ["out"][:rank])
     if role == "kernel" and layer.endswith("Transpose"):
         last = ["out", "in"]
-    return ["depth", "height", "width"][3 - (rank - len(last)) :] + last
+    spatial = rank - len(last)
+    if spatial and not ("Conv" in layer or "LocallyConnected" in layer) or not 0 <= spatial <= 3:
+        return ["axis %d" % index for index in range(rank)]  # an equation or the user's code gives their meaning
+    return ["depth", "height", "width"][3 - spatial :] + last
 
 
 def describe(name: str, layer: str, array: Any) -> Dict[str, Any]:
@@ -31,13 +34,17 @@ def describe(name: str, layer: str, array: Any) -> Dict[str, Any]:
     return {"layer": path, "class_name": layer, "role": role, "shape": array.shape, "axes": axes, "gates": gates}
 
 
+def write_arrays(arrays: Dict[str, Any], classes: Dict[str, str], path: str) -> None:
+    layout = {name: describe(name, classes[name], array) for name, array in arrays.items()}
+    np.savez(path, **arrays)
+    Path(path).with_suffix(".json").write_text(json.dumps(layout, indent=1), "utf-8")
+
+
 @route("arrays", "npz", "weights.npz", takes="case")
 def save_arrays(model: Any, architecture: Spec, path: str) -> None:
     arrays = read_weights(model, architecture)
     classes = {name: type(layer).__name__ for name, layer in leaf_layers(model, architecture["layers"])}
-    layout = {name: describe(name, classes[name.rpartition("/")[0]], array) for name, array in arrays.items()}
-    np.savez(path, **arrays)
-    Path(path).with_suffix(".json").write_text(json.dumps(layout, indent=1), "utf-8")
+    write_arrays(arrays, {name: classes[name.rpartition("/")[0]] for name in arrays}, path)
 
 
 @loader("arrays", "by layer and role", binds="position", rebuilds=True)
