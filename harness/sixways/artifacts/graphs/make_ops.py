@@ -1,4 +1,4 @@
-"""Write `cases/ops.json` from the catalogue's runtimes, which must be built.
+"""Write `cases/ops.json` from the catalogue's runtimes.
 
 Run `python -m sixways.artifacts.graphs.make_ops` after adding a version, and screen the new ops in `risks.py`.
 """
@@ -6,30 +6,20 @@ Run `python -m sixways.artifacts.graphs.make_ops` after adding a version, and sc
 import json
 import re
 import subprocess
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from tensorboard.compat.proto.op_def_pb2 import OpList
 
 from sixways.folders import CASES, cache
+from sixways.matrix import steps
 from sixways.runtimes.known import load_catalogue
+from sixways.runtimes.local import LocalLauncher
+from sixways.runtimes.pool import Place, Pool
+from sixways.runtimes.prepare import prepared
+from sixways.runtimes.protocol import Route, release
 
-DUMP = """
-import sys, tensorflow as tf
-try:
-    from tensorflow.python.client import pywrap_tf_session as api
-except ImportError:
-    from tensorflow.python import pywrap_tensorflow as api
-try:
-    ops = api.TF_GetBuffer(api.TF_GetAllOpList())
-except AttributeError:
-    from tensorflow.core.framework.op_def_pb2 import OpList
-    from tensorflow.python.framework.op_def_registry import get_registered_ops
-    ops = OpList(op=get_registered_ops().values()).SerializeToString()
-open(sys.argv[1], "wb").write(ops)
-print(tf.Graph().graph_def_versions.producer)
-"""
+PRODUCER = "import tensorflow as tf; print(tf.Graph().graph_def_versions.producer)"
 
 
 def outputs(op: Any) -> list[str]:
@@ -42,18 +32,26 @@ def outputs(op: Any) -> list[str]:
     ]
 
 
+def registry(pool: Pool, runtime: str) -> Any:
+    route = Route("ops", "registry")
+    made = pool.run(Place(runtime), lambda worker: steps.write(worker, route, pool.shared, {}, calls=[]))
+    return OpList.FromString(Path(made.told.path).read_bytes())
+
+
 def main() -> None:
-    versions = [id.removeprefix("py-tf") for id in load_catalogue() if re.fullmatch(r"py-tf\d+\.\d+", id)]
+    catalogue = load_catalogue()
+    versions = [id.removeprefix("py-tf") for id in catalogue if re.fullmatch(r"py-tf\d+\.\d+", id)]
     producers: dict[str, int] = {}
     since: dict[str, str] = {}
     ops = {}
-    for version in sorted(versions, key=lambda each: [int(part) for part in each.split(".")]):
-        python = max(cache().glob(f"environments/py-tf{version}-{'[0-9a-f]' * 12}/bin/python"))
-        with tempfile.NamedTemporaryFile() as file:
-            done = subprocess.run([python, "-c", DUMP, file.name], check=True, capture_output=True)
-            producers[version] = int(done.stdout.split()[-1])
-            for op in OpList.FromString(Path(file.name).read_bytes()).op:
+    for version in sorted(versions, key=release):
+        runtime = f"py-tf{version}"
+        with prepared(LocalLauncher(), catalogue, [runtime], 1, print) as (pool, _):
+            for op in registry(pool, runtime).op:
                 ops[op.name] = " ".join([since.setdefault(op.name, version), *outputs(op)])
+        python = max(cache().glob(f"environments/{runtime}-{'[0-9a-f]' * 12}/bin/python"))
+        done = subprocess.run([python, "-c", PRODUCER], check=True, capture_output=True)
+        producers[version] = int(done.stdout.split()[-1])
     table = {"producers": producers, "ops": dict(sorted(ops.items()))}
     (CASES / "ops.json").write_text(json.dumps(table, indent=0) + "\n")
 

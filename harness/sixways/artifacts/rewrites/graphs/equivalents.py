@@ -5,8 +5,9 @@ from typing import Any
 
 from tensorboard.compat.proto.types_pb2 import DT_BOOL, DT_STRING
 
-from sixways.artifacts.graphs.tensors import output_shape
-from sixways.artifacts.graphs.walk import split
+from sixways.artifacts.description import Shape
+from sixways.artifacts.graphs.tensors import output_shape, shape_of
+from sixways.artifacts.graphs.walk import Body, Graph, attribute, split
 from sixways.artifacts.rewrites.graphs.attributes import Unfit
 from sixways.artifacts.rewrites.graphs.edit import INT32, Editor, become, controls, data
 
@@ -42,17 +43,30 @@ def require(e: Editor, condition: object) -> None:
         raise Unfit(f"the op {e.node.op}")
 
 
-def shape(e: Editor, tensor: str) -> tuple[int | None, ...] | None:
-    """As far as the file says."""
+def shape(e: Editor, tensor: str) -> Shape | None:
+    """As far as the file says, here or in the function's callers."""
+    return _shape(e.graph, e.body, tensor, 32)
+
+
+def _shape(graph: Graph, body: Body, tensor: str, steps: int) -> Shape | None:
     name, index = split(tensor)
-    if (node := e.body.nodes.get(name)) is None:
-        if name not in e.body.arguments:
-            return None
-        function, at = e.body.function, e.body.arguments.index(name)
-        holder = function.arg_attr.get(at)
-        return output_shape(e.graph, type(e.node)(attr=holder.attr), 0) if holder else None
-    found = output_shape(e.graph, node, index)
-    return shape(e, node.input[0]) if found is None and node.op == "Identity" else found
+    if (node := body.nodes.get(name)) is not None:
+        found = output_shape(graph, node, index)
+        passed_on = found is None and node.op == "Identity" and steps
+        return _shape(graph, body, node.input[0], steps - 1) if passed_on else found
+    if name not in body.arguments or not steps:
+        return None
+    at = body.arguments.index(name)
+    if at in body.function.arg_attr:
+        for each in attribute(body.function.arg_attr[at], "_output_shapes").list.shape:
+            return shape_of(each)
+    given = {
+        _shape(graph, caller, node.input[at], steps // 2) if graph.first_argument(node) == 0 else None
+        for caller in graph.bodies
+        for node in caller.all
+        if body in graph.callees(node)
+    }
+    return given.pop() if len(given) == 1 else None
 
 
 def constant(e: Editor, tensor: str) -> list[float] | None:

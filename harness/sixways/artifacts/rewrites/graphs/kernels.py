@@ -1,6 +1,7 @@
 """Forms of an op that a runtime loads, and that its CPU kernels then refuse. Each rule says whether it applied."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sixways.artifacts.graphs.walk import attribute
@@ -49,8 +50,8 @@ def _bias_first(e: Editor, x: str, bias: str) -> bool:
     return True
 
 
-def _ungroup(e: Editor) -> bool:
-    if e.node.op not in _CONVOLUTIONS:
+def _ungroup(op: str, e: Editor) -> bool:
+    if e.node.op != op:
         return False
     x, kernel = data(e.node)
     axis = 1 if attribute(e.node, "data_format").s in _LAST else len(e.get("strides").list.i) - 1
@@ -79,20 +80,17 @@ def _spread(e: Editor, kernel: str, rates: Sequence[int]) -> str:
     return kernel
 
 
-def _undilate(*ops: str) -> Callable[[Editor], bool]:
-    def replace(e: Editor) -> bool:
-        rates = list(attribute(e.node, "dilations").list.i)
-        if e.node.op not in ops or max(rates, default=1) == 1:
-            return False
-        inputs = data(e.node)
-        spatial = rates[2:] if attribute(e.node, "data_format").s in _LAST else rates[1:-1]
-        inputs[1] = _spread(e, inputs[1], [*spatial, 1, 1])
-        inner = e.copy(*inputs)
-        del inner.attr["dilations"]
-        e.replace(f"{inner.name}:0")
-        return True
-
-    return replace
+def _undilate(ops: Sequence[str], e: Editor) -> bool:
+    rates = list(attribute(e.node, "dilations").list.i)
+    if e.node.op not in ops or max(rates, default=1) == 1:
+        return False
+    inputs = data(e.node)
+    spatial = rates[2:] if attribute(e.node, "data_format").s in _LAST else rates[1:-1]
+    inputs[1] = _spread(e, inputs[1], [*spatial, 1, 1])
+    inner = e.copy(*inputs)
+    del inner.attr["dilations"]
+    e.replace(f"{inner.name}:0")
+    return True
 
 
 def _plain_norm(e: Editor) -> bool:
@@ -116,9 +114,10 @@ class Form(NamedTuple):
 
 
 FORMS = (
-    Form("grouped convolution", "as one convolution for each group", _ungroup),
-    Form("dilated convolution", "with zeros in the kernel", _undilate("Conv3D", *_TRANSPOSED)),
-    Form("dilated convolution", "with zeros in the kernel", _undilate("Conv2D"), (1, 9)),
+    Form("grouped convolution", "as one convolution for each group", partial(_ungroup, "Conv3D")),
+    Form("grouped convolution", "as one convolution for each group", partial(_ungroup, "Conv2D"), (2, 8)),
+    Form("dilated convolution", "with zeros in the kernel", partial(_undilate, ("Conv3D", *_TRANSPOSED))),
+    Form("dilated convolution", "with zeros in the kernel", partial(_undilate, ("Conv2D",)), (1, 9)),
     Form("channels-first op", "as channels-last", _channels_last),
     Form("3-D batch normalization", "as arithmetic", _plain_norm, (2, 4)),
 )

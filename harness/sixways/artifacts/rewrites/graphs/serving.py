@@ -115,9 +115,9 @@ def rename_like(
     names: dict[str, str] = {}
     for port, other in inputs:
         (node, index), (name, wanted) = split(port.tensor), split(other.tensor or port.tensor)
-        if (node, index) != (name, wanted):
-            if index or wanted or nodes[node].op not in (*PLACEHOLDERS, "PlaceholderWithDefault"):
-                raise Blocked(f"{port.tensor} cannot be fed as {other.tensor}: only a placeholder can be renamed.")
+        movable = not (index or wanted) and nodes[node].op in (*PLACEHOLDERS, "PlaceholderWithDefault")
+        if (node, index) != (name, wanted) and not movable:
+            raise Blocked(f"{port.tensor} cannot be fed as {other.tensor}: only a placeholder can be renamed.")
         if names.setdefault(node, name) != name:
             raise Blocked(f"{port.tensor} cannot be fed under two names.")
     ends: dict[str, dict[int, Port]] = {}
