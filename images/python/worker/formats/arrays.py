@@ -22,7 +22,7 @@ def axis_names(layer: str, role: str, rank: int) -> List[str]:
     if role == "kernel" and layer.endswith("Transpose"):
         last = ["out", "in"]
     spatial = rank - len(last)
-    if spatial and not ("Conv" in layer or "LocallyConnected" in layer) or not 0 <= spatial <= 3:
+    if (spatial and not ("Conv" in layer or "LocallyConnected" in layer)) or not 0 <= spatial <= 3:
         return ["axis %d" % index for index in range(rank)]  # an equation or the user's code gives their meaning
     return ["depth", "height", "width"][3 - spatial :] + last
 

@@ -24,7 +24,7 @@ def constructor_arguments(form: Spec) -> Spec:
             config.update({key: aid} if aid else {})
         elif key.endswith("activation") and isinstance(value, str):
             config[key] = value if hasattr(keras.activations, value) else custom_object(value) or value
-        else:
+        elif key != "trainable":
             config[key] = value if key in ("axis", "scale", "offset", "vocabulary") else as_typed(value)
     return config
 
@@ -62,12 +62,19 @@ def rebuilt_layer(form: Spec) -> Any:
     found = custom_object(kind) if form["custom"] else getattr(keras.layers, kind, None)
     if found is None:
         raise Refusal("The layer %s needs the class %s, which this runtime does not have." % (form["name"], kind))
-    if form["custom"]:
-        return found.from_config({**form["config"], "name": form["name"]})
-    if kind == "Bidirectional":
-        return both_directions(form)
-    inner = [rebuilt_layer(each) for each in form["inner"].values()]
-    return found(*([inner] if kind == "StackedRNNCells" else inner), **constructor_arguments(form))
+    try:
+        if form["custom"]:
+            layer = found.from_config({**form["config"], "name": form["name"]})
+        elif kind == "Bidirectional":
+            layer = both_directions(form)
+        else:
+            inner = [rebuilt_layer(each) for each in form["inner"].values()]
+            layer = found(*([inner] if kind == "StackedRNNCells" else inner), **constructor_arguments(form))
+    except (TypeError, ValueError) as error:
+        raise Refusal("The layer %s (%s) cannot be built here: %s" % (form["name"], kind, error)) from error
+    if not form["config"].get("trainable", True):
+        layer.trainable = False  # not every constructor takes it
+    return layer
 
 
 def rebuilt_input(port: Spec) -> Any:

@@ -31,7 +31,8 @@ def layer_config(layer: Any) -> Spec:
 def at_default(layer: Any, config: Spec) -> List[str]:
     defaults = {}
     for kind in reversed(type(layer).__mro__[:-1]):
-        defaults.update({key: each.default for key, each in inspect.signature(kind.__init__).parameters.items()})
+        taken = inspect.signature(kind.__init__).parameters  # type: ignore[misc]
+        defaults.update({key: each.default for key, each in taken.items()})
     simple = {key: each for key, each in defaults.items() if isinstance(each, (bool, int, float, str, tuple))}
     return [key for key, value in config.items() if key in simple and plain_config(simple[key]) == value]
 

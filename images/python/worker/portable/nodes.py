@@ -45,7 +45,7 @@ def layer_calls(model: Any) -> Iterator[LayerCall]:
             if type(call.layer).__name__ != "InputLayer" and not wanted.isdisjoint(map(id, call.outputs)):
                 wanted.update(map(id, tf.nest.flatten([call.args, call.kwargs])))
                 calls.append(call)
-    return reversed(calls)
+    yield from reversed(calls)
 
 
 def tensor_shape(tensor: Any) -> List[Any]:

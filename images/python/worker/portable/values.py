@@ -81,7 +81,7 @@ def training_aid(argument: str, value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     module = getattr(keras, argument.split("_")[-1] + "s")
-    name = value["class_name"]
+    name = str(value["class_name"])
     older = {"L1": "L1L2", "L2": "L1L2", "OrthogonalInitializer": "Orthogonal"}.get(name, name)
     kind = getattr(module, name, None) or getattr(module, older, None)
     if kind is None:

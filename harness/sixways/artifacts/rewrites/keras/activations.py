@@ -10,6 +10,7 @@ from sixways.artifacts.rewrites import Blocked
 from sixways.artifacts.rewrites.keras.form import Layer, Tensor
 from sixways.artifacts.rewrites.keras.move import Move
 from sixways.artifacts.rewrites.keras.sketch import Sketch
+from sixways.artifacts.rewrites.keras.slices import REST, sliced
 
 _SYNONYMS = {"silu": "swish", "swish": "silu", "hard_swish": "hard_silu", "celu": "elu"}
 _SLOPE = "Kept the slope of hard_sigmoid, 1/5 in Keras 2 and 1/6 in Keras 3, by scaling what feeds it"
@@ -39,7 +40,7 @@ def _width(x: Tensor, name: str) -> int:
 
 def _glu(s: Sketch, x: Tensor) -> Tensor:
     half = _width(x, "glu") // 2
-    value, gate = (s.op("get_item", x, [{"ellipsis": True}, {"slice": [at, at + half, None]}]) for at in (0, half))
+    value, gate = (sliced(s, x, [REST, {"slice": [at, at + half, None]}]) for at in (0, half))
     return _gated(s, value, _stock(s, "sigmoid", gate))
 
 

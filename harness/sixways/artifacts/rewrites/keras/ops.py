@@ -10,6 +10,7 @@ from sixways.artifacts.rewrites.keras.activations import RECIPES, activate
 from sixways.artifacts.rewrites.keras.form import Layer, Node, Tensor, is_tensor, tensors_in
 from sixways.artifacts.rewrites.keras.functions import FUNCTIONS
 from sixways.artifacts.rewrites.keras.sketch import Sketch
+from sixways.artifacts.rewrites.keras.slices import REST, sliced
 
 _NAMES = {
     **{f"tf.{symbol}": name for name, row in FUNCTIONS.items() for symbol in row.tf},
@@ -57,7 +58,7 @@ def _of_raw(name: str, args: list[Any], options: dict[str, Any]) -> tuple[list[A
     for index, (begin, end, step) in enumerate(zip(*args[1:], strict=True)):
         flags = {flag.removesuffix("_mask") for flag, bits in options.items() if int(bits) >> index & 1}
         part = {"slice": [None if "begin" in flags else begin, None if "end" in flags else end, step]}
-        special = {"ellipsis": {"ellipsis": True}, "new_axis": None, "shrink_axis": begin}
+        special = {"ellipsis": REST, "new_axis": None, "shrink_axis": begin}
         key.append(next((value for flag, value in special.items() if flag in flags), part))
     return [args[0], key], {}
 
@@ -79,6 +80,8 @@ def _bind(name: str, args: list[Any], options: dict[str, Any]) -> tuple[list[Any
 
 
 def _as_op(sketch: Sketch, name: str, node: Node, operands: list[Any], named: dict[str, Any]) -> Tensor:
+    if name == "get_item":
+        return sliced(sketch, *operands)
     if name == "split":  # a list means sizes to TensorFlow, and places to Keras 3
         axis = named.get("axis", 0)
         sizes = [each["shape"][axis] for each in node.outputs]
@@ -117,13 +120,15 @@ def _as_layers(sketch: Sketch, name: str, operands: list[Any], named: dict[str, 
         return sketch.layer("Multiply", [x, x])
     if name == "transpose" and operands[1] and operands[1][0] == 0:
         return sketch.layer("Permute", x, dims=[axis % rank for axis in operands[1][1:]])
-    if name in ("reshape", "expand_dims", "squeeze") and None not in (*sizes, *x["shape"][1:]):
-        if sizes and math.prod(sizes) == math.prod(x["shape"][1:]) and not any(tensors_in(operands[1:])):
-            return sketch.layer("Reshape", x, target_shape=sizes)
-    if name in ("mean", "max") and 3 <= rank <= 5 and "axis" in named and not is_tensor(named["axis"]):
-        if sorted(np.ravel(named["axis"]) % rank) == list(range(1, rank - 1)) and sizes[-1]:
-            pooled = sketch.layer(f"Global{'Max' if name == 'max' else 'Average'}Pooling{rank - 2}D", x)
-            return sketch.layer("Reshape", pooled, target_shape=sizes) if named.get("keepdims") else pooled
+    if any(tensors_in([operands[1:], named])) or not sizes or None in sizes:
+        return None
+    if name in ("reshape", "expand_dims", "squeeze") and None not in x["shape"][1:]:
+        within_rows = math.prod(sizes) == math.prod(x["shape"][1:])
+        return sketch.layer("Reshape", x, target_shape=sizes) if within_rows else None
+    axes = sorted(int(axis) % rank for axis in np.ravel(named.get("axis", [])))
+    if name in ("mean", "max") and 3 <= rank <= 5 and axes == list(range(1, rank - 1)):
+        pooled = sketch.layer(f"Global{'Max' if name == 'max' else 'Average'}Pooling{rank - 2}D", x)
+        return sketch.layer("Reshape", pooled, target_shape=sizes) if named.get("keepdims") else pooled
     return None
 
 
