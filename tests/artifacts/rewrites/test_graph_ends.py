@@ -62,6 +62,11 @@ def test_a_bad_name_gets_candidates(tmp_path, start, end, words):
         find_cut(open_graph(tmp_path, LAYERS), [start], [end], [])
 
 
+def test_an_inlined_call_belongs_to_its_scope(tmp_path):
+    graph = placeholder("x") + node("Func/m/a/in", "Identity", "x", T=T) + node("m/a/Relu", "Relu", "Func/m/a/in", T=T)
+    assert find_cut(open_graph(tmp_path, graph), ["a"], ["a"], []) == (["x:0"], ["m/a/Relu:0"])
+
+
 def test_nothing_upstream_stays(tmp_path, out):
     feeds = [port("", "m/a/Unpack:1"), port("", "side:0")]
     path, changes = cut(open_graph(tmp_path, LAYERS), feeds, ["y:0"], out)

@@ -1,6 +1,7 @@
 """Cutting a part out of a frozen graph."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -73,8 +74,9 @@ def _resolve(graph: Graph, name: str, option: str, live: set[str]) -> list[Tenso
             raise BadInput(f"{wrong}that {main.nodes[op].op} op has {counted(count, 'output')}, numbered from 0.")
         return [(op, index)]
     part = f"/{name.strip('/')}/"
-    paths = {each: f"/{each}/" for each in main.nodes}
-    scopes = {path[1 : path.index(part) + len(part)] for each, path in paths.items() if part in path and each in live}
+    # Inlining a function puts the nodes for its arguments under Func/SCOPE.
+    paths = {each: f"/{re.sub('^(Func/)+', '', each)}/" for each in live}
+    scopes = {path[1 : path.index(part) + len(part)] for path in paths.values() if part in path}
     if part[1:] in scopes:
         scopes = {part[1:]}
     if len(scopes) > 1:
@@ -87,7 +89,7 @@ def _resolve(graph: Graph, name: str, option: str, live: set[str]) -> list[Tenso
     (scope,) = scopes
     if scope[:-1] in main.nodes and not any(each.startswith(scope) for each in live):
         return [(scope[:-1], 0)]
-    inside = {each for each in live if f"{each}/".startswith(scope)}
+    inside = {each for each, path in paths.items() if path.startswith(scope, 1)}
     edges = [(split(each), node.name) for node in main.all for each in data(node) if split(each)[0] in live]
     if option == "--cut-from":
         found = [tensor for tensor, taker in edges if taker in inside and tensor[0] not in inside]
