@@ -69,11 +69,16 @@ def _shape(graph: Graph, body: Body, tensor: str, steps: int) -> Shape | None:
     return given.pop() if len(given) == 1 else None
 
 
-def constant(e: Editor, tensor: str) -> list[float] | None:
-    from tensorboard.util.tensor_util import make_ndarray
-
+def is_all(e: Editor, tensor: str, value: int) -> bool:
+    """Whether it is a constant that holds only this number."""
     node = e.body.nodes.get(split(tensor)[0])
-    return None if node is None or node.op != "Const" else list(make_ndarray(node.attr["value"].tensor).flat)
+    if node is None or node.op != "Const":
+        return False
+    held = attribute(node, "value").tensor
+    if held.tensor_content:
+        return value == 0 and not any(held.tensor_content)
+    lists = [values for field, values in held.ListFields() if field.name.endswith("_val")]
+    return all(each == value for each in (lists[0] if lists else [0]))  # zeros can be left out
 
 
 @rule(*_RENAMED)
@@ -166,26 +171,26 @@ def _broadcast(e: Editor, x: str, sizes: str) -> None:
 
 @rule("GatherV2")
 def _gather(e: Editor, values: str, indices: str, axis: str) -> None:
-    require(e, constant(e, axis) == [0] and not e.get("batch_dims").i)
+    require(e, is_all(e, axis, 0) and not e.get("batch_dims").i)
     dtype, index = e.get("Tparams").type, e.get("Tindices").type
     e.replace(e.add("Gather", values, indices, T=None, Tparams=dtype, Tindices=index), dtype=dtype)
 
 
 @rule("MatrixDiagPartV3", "MatrixDiagPartV2")
 def _diagonal(e: Editor, x: str, k: str, padding: str) -> None:
-    require(e, constant(e, k) in ([0], [0, 0]))
+    require(e, is_all(e, k, 0))
     e.replace(e.add("MatrixDiagPart", x))
 
 
 @rule("MatrixDiagV3", "MatrixDiagV2")
 def _from_diagonal(e: Editor, x: str, *rest: str) -> None:
-    require(e, [constant(e, each) for each in rest] == [[0], [-1], [-1], [0]])
+    require(e, all(is_all(e, each, value) for each, value in zip(rest, (0, -1, -1, 0), strict=True)))
     e.replace(e.add("MatrixDiag", x))
 
 
 @rule("MatrixSetDiagV3", "MatrixSetDiagV2")
 def _set_diagonal(e: Editor, x: str, diagonal: str, k: str) -> None:
-    require(e, constant(e, k) in ([0], [0, 0]))
+    require(e, is_all(e, k, 0))
     e.replace(e.add("MatrixSetDiag", x, diagonal))
 
 

@@ -35,6 +35,11 @@ def drop_hints(draft: Draft, version: Version, producer: int) -> list[str]:
         for name in fields.intersection(field.name for field, _ in message.ListFields()):
             message.ClearField(name)
             dropped.add(name)
+    for node in graph.main.all if version < (1, 9) else ():
+        # Its importer takes this in place of shape inference, and then does not know a variable's dtype.
+        if "_output_shapes" in node.attr:
+            del node.attr["_output_shapes"]
+            dropped.add("_output_shapes")
     changes = [f"Dropped fields that are only hints: {', '.join(sorted(dropped))}."] if dropped else []
     if (least := draft.graph.versions.min_consumer) > producer:
         draft.graph.versions.min_consumer = producer
