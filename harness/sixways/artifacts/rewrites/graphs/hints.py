@@ -4,6 +4,7 @@ from typing import Any
 
 from sixways.artifacts.graphs.walk import Graph
 from sixways.artifacts.rewrites import Blocked
+from sixways.artifacts.rewrites.graphs.edit import FLOAT, INT32, INT64, counted
 from sixways.artifacts.rewrites.graphs.files import FROZEN, Draft
 from sixways.artifacts.rewrites.graphs.objects import Version
 
@@ -35,13 +36,20 @@ def drop_hints(draft: Draft, version: Version, producer: int) -> list[str]:
         for name in fields.intersection(field.name for field, _ in message.ListFields()):
             message.ClearField(name)
             dropped.add(name)
-    for node in graph.main.all if version < (1, 9) else ():
-        # Its importer takes this in place of shape inference, and then does not know a variable's dtype.
-        if "_output_shapes" in node.attr:
-            del node.attr["_output_shapes"]
-            dropped.add("_output_shapes")
     changes = [f"Dropped fields that are only hints: {', '.join(sorted(dropped))}."] if dropped else []
+    constants = [node for body in graph.bodies for node in body.all if node.op == "Const"]
+    if version < (1, 9) and (count := sum(_write_zeros(node.attr["value"].tensor) for node in constants)):
+        changes.append(f"Wrote out the zeros of {counted(count, 'constant')}.")
     if (least := draft.graph.versions.min_consumer) > producer:
         draft.graph.versions.min_consumer = producer
         changes.append(f"Lowered the GraphDef version that it asks of a reader from {least} to {producer}.")
     return changes
+
+
+def _write_zeros(tensor: Any) -> bool:
+    """A tensor without values is all zeros. The oldest readers need one value to repeat."""
+    values = {FLOAT: tensor.float_val, INT32: tensor.int_val, INT64: tensor.int64_val}.get(tensor.dtype)
+    if values is None or values or tensor.tensor_content or not all(dim.size for dim in tensor.tensor_shape.dim):
+        return False
+    values.append(0)
+    return True
