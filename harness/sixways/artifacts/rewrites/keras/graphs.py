@@ -107,7 +107,9 @@ def _replace(sketch: Sketch, layer: Layer, node: Node, replacement: Replacement,
     name = sketch.stem = layer.name
     if named and is_end:
         layer.name = layer.name if layer.class_name == "Op" else sketch.free_name(f"{name}_linear")
+    first = len(sketch.nodes)
     replacement(sketch, layer, node)
+    sketch.nodes[first].masked = node.masked and layer.class_name != "Op"
     last = sketch.nodes[-1]
     last.outputs = node.outputs
     if named and name not in sketch.layers:

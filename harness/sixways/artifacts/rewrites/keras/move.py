@@ -20,6 +20,8 @@ class Move:
         return (self.source >= Version(version)) != (self.target >= Version(version))
 
     def takes(self, class_name: str, argument: str = "trainable") -> bool:
+        if class_name == "GlobalAveragePooling1D":
+            class_name = "GlobalMaxPooling1D"  # the same arguments, which Keras 2 hides in **kwargs
         return argument in self.hello.layers.get(class_name, ())
 
     def note(self, change: str, name: str) -> None:
