@@ -7,7 +7,7 @@ from sixways.errors import BadInput
 from sixways.runtimes.containers import connect
 from sixways.runtimes.known import load_catalogue
 from sixways.runtimes.local import LocalLauncher
-from sixways.runtimes.prepare import prepared
+from sixways.runtimes.prepare import Fleet
 from support.compiling import run_script
 from support.running import need
 
@@ -21,12 +21,19 @@ def catalogue():
 
 
 @pytest.fixture(scope="session")
-def pool(catalogue):
-    """Every pinned runtime of the catalogue, on real TensorFlow, with its workers kept warm between tests."""
-    pinned = [id for id, runtime in catalogue.items() if not runtime.floating]
-    with prepared(LocalLauncher(), catalogue, pinned, 2, print) as (pool, infos):
-        assert {id: info.problem for id, info in infos.items() if info.status == "broken"} == {}
-        yield pool
+def fleet(catalogue):
+    """Real runtimes, started when first asked for, and kept warm between tests."""
+    with Fleet(LocalLauncher(), catalogue, 2, print) as fleet:
+        yield fleet
+
+
+@pytest.fixture(scope="session")
+def pool(fleet, catalogue):
+    """With every pinned runtime of the catalogue."""
+    with fleet.threads() as threads:
+        list(threads.map(fleet.ready, [id for id, runtime in catalogue.items() if not runtime.floating]))
+    assert {id: info.problem for id, info in fleet.infos.items() if info.status == "broken"} == {}
+    return fleet.pool
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,12 @@ class SixwaysError(Exception):
     exit_status: int
 
 
+class NoWay(SixwaysError):
+    """A model cannot be converted as asked."""
+
+    exit_status = 1
+
+
 class BadInput(SixwaysError):
     """An option or a file that the user gave cannot be used."""
 

@@ -27,6 +27,7 @@ ASKED = {
     "slope allowed": ("hard-sigmoid.h5", {"readers": KERAS, "tolerance": Tolerance(1, 0)}),
     "right": ("total", {"inputs": {"x": 2}, "expected": {"y": 2.0}, "readers": ["c-tf2.22"]}),
     "wrong": ("total", {"inputs": {"x": 2}, "expected": {"y": 2.01}, "readers": ["c-tf2.22"]}),
+    "own loss": ("own-loss.h5", {"readers": KERAS}),
     "dicts": ("dicts.h5", {"readers": KERAS}),
     **{
         name: (name, {"readers": BOTH}) for name in ("words", "total", "noisy", "dead", "log", "wide", "picky", "image")
@@ -107,6 +108,7 @@ def test_a_required_reader_that_fails_is_explained(asked):
     checked, _ = asked("too old")
     assert not checked.passed
     assert "The graph has ops or attributes that the reader lacks" in checked.answer["Fails in"][0]
+    assert "--for c-tf2.8 -o converted`" in checked.answer["Fails in"][0]
     checked, _ = asked("no loader")
     assert not checked.passed
     assert "go-tf2.22: no loader for keras-h5" in checked.answer["Cannot be read by"][0]
@@ -120,6 +122,12 @@ def test_other_numbers_fail_unless_their_loader_or_size_is_excused(asked):
     ]
     assert asked("slope in tf_keras")[0].works == ["py-tf2.22"]
     assert asked("slope allowed")[0].passed
+
+
+def test_a_loss_that_keras_cannot_find_does_not_stop_the_check(asked):
+    checked, cells = asked("own loss")
+    assert checked.passed
+    assert {cell.loader for cell in cells if cell.outputs} == {"compile=False"}
 
 
 def test_expected_outputs_are_the_reference(asked):

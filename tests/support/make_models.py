@@ -45,6 +45,11 @@ pooled = layers.GlobalAveragePooling1D()(layers.Embedding(4, 3)(tokens))
 outputs = {"sum": layers.Add()([pooled, extra]), "product": layers.Multiply()([pooled, extra])}
 keras.Model({"tokens": tokens, "extra": extra}, outputs).save("dicts.h5")
 
+keras.Sequential([keras.Input((3, 2)), layers.LSTM(4)]).save("lstm.h5")
+with_loss = dense()
+with_loss.compile("sgd", lambda wanted, given: (wanted - given) ** 2)
+with_loss.save("own-loss.h5")
+
 table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(list("abcdefgh"), tf.range(8)), -1)
 save_function("words", lambda word: {"id": table.lookup(word)}, tf.TensorSpec([None], tf.string), table=table)
 total = tf.Variable(0.0)
@@ -54,4 +59,5 @@ save_function("dead", lambda x: {"y": tf.nn.relu(x - 9)}, tf.TensorSpec([None, 2
 save_function("log", lambda x: {"y": tf.math.log(x)}, tf.TensorSpec([None, 20]))
 save_function("wide", lambda x: {"y": tf.nn.max_pool2d(x, 40, 1, "VALID")[0, 20]}, tf.TensorSpec([1, None, None, 1]))
 save_function("picky", lambda x: {"y": tf.reshape(x, [7, 11])}, tf.TensorSpec([None]))
+save_function("special", lambda x: {"y": tf.math.special.dawsn(x)}, tf.TensorSpec([None, 2]))
 save_function("image", lambda x: {"y": tf.io.decode_jpeg(x, 3)}, tf.TensorSpec([], tf.string))

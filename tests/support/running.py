@@ -1,8 +1,11 @@
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import msgspec
@@ -81,3 +84,10 @@ def is_gone(process):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def commands_of(page):
+    """The `sixways` commands in a page's shell blocks, each as its words and the comment after it."""
+    blocks = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs" / page).read_text(), re.DOTALL)
+    lines = (line for block in blocks for line in block.splitlines() if line.startswith("sixways "))
+    return [(shlex.split(line, comments=True)[1:], line.partition("# ")[2]) for line in lines]

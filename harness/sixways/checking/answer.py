@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from sixways.artifacts.description import Description
 from sixways.checking.arrays import show_ports
 from sixways.checking.inquiry import Inquiry
 from sixways.checking.subject import Subject
+from sixways.findings.causes import advise, known_causes
 from sixways.findings.promises import age
 from sixways.results import FAILURES, Cell, Checked, Finding, RuntimeInfo
+from sixways.text import shortened
 
 _RUNS = ("match", "ran")
 _LANGUAGES = {"python": "Python", "c": "C", "go": "Go", "rust": "Rust"}
@@ -41,8 +44,12 @@ def answer(inquiry: Inquiry, subject: Subject, findings: Mapping[str, Finding]) 
     format = subject.description.format
     sections = {
         "Works in": _where(cells, works, infos),
-        "Gives other numbers in": _why_not([cell for cell in cells if cell.verdict == "mismatch"], cells, findings),
-        "Fails in": _why_not([cell for cell in cells if cell.verdict in FAILURES[1:]], cells, findings),
+        "Gives other numbers in": _why_not(
+            [cell for cell in cells if cell.verdict == "mismatch"], cells, findings, subject.description
+        ),
+        "Fails in": _why_not(
+            [cell for cell in cells if cell.verdict in FAILURES[1:]], cells, findings, subject.description
+        ),
         "Cannot be read by": [f"{', '.join(unable)}: no loader for {format}. {_NO_LOADER.get(format, '')}".strip()]
         * bool(unable),
         "Not judged in": _unjudged(cells),
@@ -117,16 +124,19 @@ def _where(cells: Sequence[Cell], works: Sequence[str], infos: Mapping[str, Runt
     return lines
 
 
-def _why_not(failing: Sequence[Cell], cells: Sequence[Cell], findings: Mapping[str, Finding]) -> list[str]:
+def _why_not(
+    failing: Sequence[Cell], cells: Sequence[Cell], findings: Mapping[str, Finding], description: Description
+) -> list[str]:
     by_finding = defaultdict(list)
     for cell in failing:
         by_finding[cell.finding or ""].append(cell)
     lines = []
     for id, some in by_finding.items():
-        finding, said = findings[id], " ".join(some[0].message.split())
-        said = said if len(said) < 240 else f"{said[:240]}…"
-        explained = f"\n{finding.title}. {finding.why}\nWhat to do: {finding.advice}" if finding.known else ""
-        lines.append(f"{_places(some, cells)}: {some[0].verdict}. {said}{explained}")
+        finding, said = findings[id], shortened(some[0].message, 240)
+        if finding.known:
+            advice = advise(known_causes()[id.partition(".")[0]], some[-1], description.path)
+            said = f"{finding.title}. {finding.why}\nWhat to do: {advice}\nIt said: {said}"
+        lines.append(f"{_places(some, cells)}\n{said}")
     return lines
 
 

@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from sixways.checking.arrays import Named
@@ -21,6 +21,7 @@ from sixways.runtimes.client import Worker
 from sixways.runtimes.known import find_runtimes
 from sixways.runtimes.pool import Place
 from sixways.runtimes.prepare import Fleet
+from sixways.runtimes.protocol import KERAS_LOADERS, Loader
 
 _SPARE_REFERENCES = 2  # beside named readers; more would build runtimes that nobody asked for
 
@@ -50,9 +51,22 @@ class Inquiry:
         # A second file that no named reader takes must still run somewhere, to be compared.
         return named if named or subject is self.subjects[0] else closest_first(self.fleet, usual, subject)[:1]
 
-    def reads(self, subject: Subject, reader: str) -> list[Read]:
+    def reads(self, subject: Subject, reader: str) -> Iterator[Read]:
+        """The likeliest reference first. A fallback is given only once `load_model` has failed."""
         hello = self.fleet.ready(reader)
-        return [Read(reader, loader) for loader in filter(subject.takes, hello.loaders)] if hello else []
+        keras_2 = subject.description.written_by.get("keras", "").startswith(("1", "2"))
+
+        def order(loader: Loader) -> tuple[bool, ...]:
+            keras = loader.name in KERAS_LOADERS
+            return keras, loader.fallback, keras and (loader.name == "tf_keras") != keras_2
+
+        refused = False
+        for loader in sorted(filter(subject.takes, hello.loaders if hello else ()), key=order):
+            if refused or not loader.fallback:
+                yield Read(reader, loader)
+                cell = self.cells.get((subject.id, Read(reader, loader)))
+                if loader.name == "load_model" or loader.fallback:
+                    refused = bool(cell and cell.verdict == "load-error")
 
     def counts(self, loader: str | None) -> bool:
         return any(fnmatch.fnmatchcase(loader or "", each) for each in self.request.loaders or "*")
@@ -61,9 +75,8 @@ class Inquiry:
         first = self.subjects[0]
         spare = closest_first(self.fleet, usual_readers(self.fleet, first), first)[:_SPARE_REFERENCES]
         alone = self._expected is not None and self.readers[first.id]
-        keras_2 = first.description.written_by.get("keras", "").startswith(("1", "2"))
         for reader in closest_first(self.fleet, alone or dict.fromkeys([*spare, *self.readers[first.id]]), first):
-            for read in sorted(self.reads(first, reader), key=lambda each: (each.loader.name == "tf_keras") != keras_2):
+            for read in self.reads(first, reader):
                 cell, place = first.blank(read), Place(reader, read.loader.process)
                 if baseline := self.bench.attempt(cell, place, partial(self._take_baseline, read)):
                     self._adopt(baseline)
@@ -102,7 +115,8 @@ class Inquiry:
 
     def cells_of(self, subject: Subject) -> list[Cell]:
         order = list(self.fleet.catalogue)
-        own = (cell for (id, _), cell in list(self.cells.items()) if id == subject.id)
+        found = ((read, cell) for (id, read), cell in list(self.cells.items()) if id == subject.id)
+        own = (cell for read, cell in found if not (read.loader.fallback and cell.verdict == "load-error"))  # no news
         return sorted(own, key=lambda cell: (order.index(cell.reader or cell.writer), cell.loader or ""))
 
 

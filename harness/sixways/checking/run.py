@@ -45,7 +45,7 @@ class Setup:
 
     @contextlib.contextmanager
     def fleet(self, models: Sequence[Model]) -> Iterator[Fleet]:
-        size = max(model.description.size for model in models)
+        size = max(model.description.size for model in models) if models else 0
         launcher = choose_launcher(self.backend, self.settings, self.say, size)
         for model in models:
             admit(model, self.trust or launcher.name == "docker")

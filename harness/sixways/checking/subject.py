@@ -52,6 +52,18 @@ class Subject:
             and not (loader.rebuilds or (loader.signatures_only and self.signature.guessed))
         )
 
+    def load_request(self, loader: Loader, by_tensor: bool) -> dict[str, object]:
+        signature, named = self.signature, by_tensor and not loader.signatures_only
+        return {
+            "format": loader.format,
+            "loader": loader.name,
+            "path": str(self.path),
+            "tags": signature.tags,
+            "signature": signature.name,
+            "inputs": list(dict.fromkeys(port.tensor for port in signature.inputs if named)),
+            "outputs": list(dict.fromkeys(port.tensor for port in signature.outputs if named)),
+        }
+
     def blank(self, read: Read) -> Cell:
         return blank(self.id, self.writer, Route(self.description.format, self.route), *read)
 
@@ -62,9 +74,14 @@ def stage(model: Model, shared: Path) -> Path:
     for name, source in model.files.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, home / name)
-    for path in (home, *home.rglob("*")):
-        path.chmod(0o755 if path.is_dir() else 0o644)
+    open_to_readers(home)
     return home / model.entry
+
+
+def open_to_readers(folder: Path) -> None:
+    """In a container they may be another user."""
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o755 if path.is_dir() else 0o644)
 
 
 class Times(NamedTuple):
@@ -80,20 +97,10 @@ class Instance:
         self._worker = worker
         self._signature = signature = subject.signature
         self._seconds: list[float] = []
-        by_tensor = subject.needs_tensor_names and not loader.signatures_only
+        request = subject.load_request(loader, subject.needs_tensor_names)
         with self._timed():
-            self._loaded = worker.ask(
-                "load",
-                Loaded,
-                format=loader.format,
-                loader=loader.name,
-                path=str(subject.path),
-                tags=signature.tags,
-                signature=signature.name,
-                inputs=list(dict.fromkeys(port.tensor for port in signature.inputs if by_tensor)),
-                outputs=list(dict.fromkeys(port.tensor for port in signature.outputs if by_tensor)),
-            )
-        self._by_tensor = by_tensor
+            self._loaded = worker.ask("load", Loaded, None, **request)
+        self._by_tensor = bool(request["outputs"])
         offered = (self._loaded.inputs, self._loaded.outputs)
         if self._loaded.labels is not None and signature.name:  # Keras on a SavedModel, whose signature it ignores
             offered = (tuple(self._loaded.labels["inputs"]), tuple(self._loaded.labels["outputs"]))

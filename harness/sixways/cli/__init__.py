@@ -5,8 +5,9 @@ import sys
 
 import typer
 
-from sixways.cli import accept, check, diff, inspect, matrix, merge, runtimes
+from sixways.cli import accept, check, convert, diff, inspect, matrix, merge, runtimes
 from sixways.errors import BadInput, BrokenRuntime, SixwaysError
+from sixways.text import printable
 
 app = typer.Typer(
     help="Where does a TensorFlow model file load, and does it give the same numbers?",
@@ -17,6 +18,7 @@ app = typer.Typer(
 app.command()(matrix.matrix)
 app.command()(check.check)
 app.command()(inspect.inspect)
+app.command()(convert.convert)
 app.command()(accept.accept)
 app.command()(diff.diff)
 app.command()(merge.merge)
@@ -33,5 +35,5 @@ def main() -> None:
         failure = BrokenRuntime(str(error))
     except SixwaysError as error:
         failure = error
-    print(f"sixways: {failure}", file=sys.stderr)
+    print(printable(f"sixways: {failure}"), file=sys.stderr)
     sys.exit(failure.exit_status)

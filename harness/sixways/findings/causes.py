@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -30,6 +31,7 @@ class Cause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     across: str | None = None
     promised: bool = True
     in_file: str | None = None
+    converts: bool = False
 
 
 class Named(NamedTuple):
@@ -42,6 +44,23 @@ class Named(NamedTuple):
 @cache
 def known_causes() -> dict[str, Cause]:
     return msgspec.convert(read_toml(CASES / "causes.toml"), dict[str, Cause])
+
+
+_CONVERTED = {
+    "graphdef": ".pb", "graphdef-text": ".pbtxt", "keras-h5": ".h5", "keras-zip": ".keras", "keras-weights": ".json",
+    "tflite": ".tflite", "savedmodel": "", "metagraph": "",
+}  # fmt: skip
+
+
+def advise(cause: Cause, cell: Cell, path: str = "MODEL") -> str:
+    """With the command that mends this cell, where one would."""
+    if not (cause.converts and cell.format in _CONVERTED and cell.loader != "load_weights"):
+        return cause.advice
+    # A TFLite file is made again from its source, and Keras 3 reads no SavedModel.
+    source = "SOURCE_MODEL" if cell.format == "tflite" else path
+    suffix = ".keras" if "File format not supported" in cell.message else _CONVERTED[cell.format]
+    target = ["--for", cell.reader] if cell.reader else []
+    return f"{cause.advice} Or run `{shlex.join(['sixways', 'convert', source, *target, '-o', f'converted{suffix}'])}`."
 
 
 # In this order. What is left of a message is the same for every case that fails in that way.

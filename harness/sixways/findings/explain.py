@@ -6,7 +6,7 @@ from typing import get_args
 
 from sixways.cases.features import all_features, features, tensor_features
 from sixways.findings.boundaries import boundaries
-from sixways.findings.causes import Causes, Named
+from sixways.findings.causes import Causes, Named, advise
 from sixways.findings.expectations import Expectations, stale
 from sixways.findings.promises import Promise, promise
 from sixways.results import FAILURES, Cell, Finding, Rank, Results
@@ -68,7 +68,7 @@ def describe_finding(named: Named, said: Promise, cells: Sequence[Cell], example
     return Finding(
         title=named.cause.title.format_map(named.words) if named.known else named.cause.title,
         why=named.cause.why,
-        advice=named.cause.advice,
+        advice=advise(named.cause, example),
         known=named.known,
         rank="wrong-numbers" if wrong else "broken-promise" if said.made else "not-promised",
         promised=said.made,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from sixways.results import Cell, RuntimeInfo
-from sixways.runtimes.protocol import release
+from sixways.runtimes.protocol import KERAS_LOADERS, release
 from sixways.runtimes.recipe import Recipe
 
 
@@ -16,7 +16,6 @@ class Promise(NamedTuple):
 
 
 _GRAPHS = ("savedmodel", "graphdef", "graphdef-text", "metagraph", "tensorproto")
-_KERAS_LOADERS = ("load_model", "tf_keras")
 
 
 def age(runtime: RuntimeInfo | Recipe) -> tuple[Version, Version]:
@@ -35,7 +34,7 @@ def promise(cell: Cell, runtimes: Mapping[str, RuntimeInfo]) -> Promise:
         if age(writer) == age(reader):
             return Promise(True, "A checkpoint restores into the same code on the same version.")
         return Promise(False, "Rebuilding a model on another version and restoring into it is not promised.")
-    if cell.format not in (*_GRAPHS, "tflite") or cell.loader in _KERAS_LOADERS:
+    if cell.format not in (*_GRAPHS, "tflite") or cell.loader in KERAS_LOADERS:
         return Promise(False, "TensorFlow's compatibility guide says nothing of this format or loader.")
     if reader.language == "go":
         return Promise(False, "The compatibility guide covers the C API, and not Go.")

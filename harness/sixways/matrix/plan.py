@@ -65,6 +65,7 @@ class Space:
             for reader, hello in self.readers.items()
             for loader in hello.loaders
             if loader.format == route.format
+            and not loader.fallback
             and (not loader.routes or route.name in loader.routes)
             and (not loader.rebuilds or reader in rebuilders)
         ]

@@ -16,7 +16,7 @@ from sixways.cases.features import combinations, tensor_features
 from sixways.cases.model import Case
 from sixways.matrix.plan import Job, Read
 from sixways.results import Cell
-from sixways.runtimes.protocol import Hello, Route
+from sixways.runtimes.protocol import KERAS_LOADERS, Hello, Route
 
 Vector = NDArray[np.float32]
 
@@ -78,7 +78,7 @@ def twin_reads(hellos: Mapping[str, Hello]) -> set[Read]:
     seen, twins = set(), set()
     for reader, hello in hellos.items():
         for loader in hello.loaders:
-            keras = loader.rebuilds or loader.name in ("load_model", "model_from_json")
+            keras = loader.rebuilds or (loader.name in KERAS_LOADERS and loader.name != "tf_keras")
             code = loader, *(pair for pair in hello.versions.items() if keras or pair[0] != "keras")
             twins |= {Read(reader, loader)} if code in seen else set()
             seen.add(code)

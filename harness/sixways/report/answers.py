@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
+from sixways.artifacts.description import Signature
 from sixways.results import Cell, Checked, Results
 from sixways.text import printable
 
@@ -38,10 +39,10 @@ def cell_rows(cells: Sequence[Cell]) -> list[list[str]]:
     ]
 
 
-def port_lines(checked: Checked) -> list[str]:
+def port_lines(format: str, signature: Signature) -> list[str]:
     """What the C API, and Go's and Rust's bindings, ask for."""
-    signature, lines = checked.signature, []
-    if checked.description.format not in ("savedmodel", "graphdef", "metagraph"):
+    lines = []
+    if format not in ("savedmodel", "graphdef", "graphdef-text", "metagraph"):
         return []
     for side, ports in (("input", signature.inputs), ("output", signature.outputs)):
         for port in ports:

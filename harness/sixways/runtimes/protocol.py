@@ -13,6 +13,7 @@ from sixways._images.python.worker.tensors import decode, dtype_name, encode, sh
 __all__ = ["dtype_name", "encode", "shake"]
 
 VERSION = 1
+KERAS_LOADERS = ("load_model", "model_from_json", "compile=False", "safe_mode=False", "tf_keras")
 DTYPES = (
     "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "bool",
     "complex64", "complex128", "string",
@@ -67,6 +68,7 @@ class Loader(msgspec.Struct, frozen=True, omit_defaults=True):
     routes: tuple[str, ...] = ()
     process: str = ""
     signatures_only: bool = False  # it cannot be given tensor names
+    fallback: bool = False  # tried on a user's file that the reader's `load_model` refuses
 
 
 class Reply(msgspec.Struct, frozen=True, kw_only=True):

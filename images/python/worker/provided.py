@@ -55,7 +55,7 @@ def provide_graph(session: Any, architecture: Spec, seed: int) -> SessionModel:
     return build_in_session(session, architecture, seed)
 
 
-@provides("frozen", needs="tensorflow>=2", of="case keras")
+@provides("frozen", needs="tensorflow>=2", of="case")
 def freeze_function(model: Any, specs: List[Any]) -> Frozen:
     from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 

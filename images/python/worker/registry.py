@@ -68,7 +68,8 @@ def loader(
     routes: Sequence[str] = (),
     process: str = "",
     signatures_only: bool = False,
+    fallback: bool = False,
 ) -> Callable[[Function], Function]:
     """A way to read a format, or only the files of `routes`. It returns a `Runner`."""
     traits = {"binds": binds, "rebuilds": rebuilds, "routes": routes, "signatures_only": signatures_only}
-    return _register(LOADERS, needs, format=format, name=name, process=process, **traits)
+    return _register(LOADERS, needs, format=format, name=name, process=process, fallback=fallback, **traits)

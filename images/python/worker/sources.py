@@ -3,8 +3,8 @@
 from contextlib import ExitStack
 from typing import Any, Dict, List
 
-from worker.graphs import Frozen
-from worker.libraries import tf, v1
+from worker.graphs import Frozen, tensor_names, trace
+from worker.libraries import satisfied, tf, v1
 from worker.provided import call_with, provides
 from worker.refusal import Refusal
 from worker.registry import LOADERS, Runner
@@ -26,7 +26,7 @@ def port_specs(ports: List[Message]) -> List[Any]:
 
 @provides("model", of="keras")
 def loaded_model(loaded: Runner, samples: List[List[Any]]) -> Any:
-    if not getattr(loaded.model, "inputs", None) or hasattr(loaded.model, "export"):
+    if not getattr(loaded.model, "inputs", None) or satisfied("keras>=3"):
         loaded.call(samples[0])  # Keras exports only a model that it has seen called
         for layer in loaded.model._flatten_layers() if hasattr(loaded.model, "_flatten_layers") else ():
             if getattr(layer, "stateful", False) and hasattr(layer, "reset_states"):
@@ -34,19 +34,26 @@ def loaded_model(loaded: Runner, samples: List[List[Any]]) -> Any:
     return loaded.model
 
 
+def constants(function: Any, lower: bool) -> Any:
+    """`lower` turns loops into the Switch and Merge that old readers need, and that converters do not take."""
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+    return convert_variables_to_constants_v2(function, lower_control_flow=lower)
+
+
+@provides("frozen", needs="tensorflow>=2", of="keras")
+def freeze_keras(model: Any, specs: List[Any], lower: bool) -> Frozen:
+    function = constants(trace(model, specs), lower)
+    return Frozen(function.graph.as_graph_def(add_shapes=True), tensor_names(function))
+
+
 @provides("frozen", of="graph")
 def freeze_source(loaded: Runner, source: Message, lower: bool) -> Frozen:
-    """`lower` turns loops into the Switch and Merge that old readers need, and that converters do not take."""
     if source["loader"] == "tf.saved_model.load":
-        from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
-
-        options = {} if lower else {"lower_control_flow": False}
-        function = convert_variables_to_constants_v2(loaded.held[1], **options)
-        by_key = dict(zip(loaded.inputs, function.inputs))
-        inputs = [by_key[key].name for key in source["keys"]]
-        return Frozen(
-            function.graph.as_graph_def(), {"inputs": inputs, "outputs": [each.name for each in function.outputs]}
-        )
+        function = constants(loaded.held[1], lower)
+        by_key = dict(zip(loaded.inputs, tensor_names(function)["inputs"]))
+        names = dict(tensor_names(function), inputs=[by_key[key] for key in source["keys"]])
+        return Frozen(function.graph.as_graph_def(add_shapes=True), names)
     names = {"inputs": source["inputs"], "outputs": source["outputs"]}
     ends = [name.split(":")[0] for name in names["inputs"] + names["outputs"]]
     graph_def = loaded.held.graph.as_graph_def(add_shapes=True)

@@ -17,6 +17,7 @@ _MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 class Bundle(NamedTuple):
     files: list[Path]
     variables: list[Port]
+    places: dict[str, tuple[Path, int, int]]  # the shard, offset and size of each that is not saved in slices
 
 
 def is_table(path: Path) -> bool:
@@ -35,7 +36,7 @@ def read_bundle(prefix: Path) -> Bundle | None:
         if any(prefix.parent.glob(f"{glob.escape(prefix.name)}.data-*-of-*")):
             raise BadInput(f"{index} is missing, and the variables cannot be read without it.")
         older = [prefix, *sorted(prefix.parent.glob(f"{glob.escape(prefix.name)}-?????-of-?????"))]
-        return Bundle(tables, []) if (tables := list(filter(is_table, older))) else None
+        return Bundle(tables, [], {}) if (tables := list(filter(is_table, older))) else None
     refuse_stub(index)
     try:
         if not is_table(index) or index.stat().st_size > 1 << 28:
@@ -62,7 +63,10 @@ def read_bundle(prefix: Path) -> Bundle | None:
         files.append(shard)
     whole = {key.decode(errors="replace"): each for key, each in entries.items() if not key.startswith(b"\0")}
     ports = [Port(name=name, dtype=dtype_name(each.dtype), shape=shape_of(each.shape)) for name, each in whole.items()]
-    return Bundle(files, ports)
+    stored = {name: each for name, each in whole.items() if each.size and 0 <= each.shard_id < header.num_shards}
+    return Bundle(
+        files, ports, {name: (files[1 + each.shard_id], each.offset, each.size) for name, each in stored.items()}
+    )
 
 
 def _varints(data: bytes, at: int, count: int) -> tuple[list[int], int]:

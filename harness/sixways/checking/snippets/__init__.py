@@ -12,9 +12,10 @@ from sixways.artifacts.description import Signature
 from sixways.artifacts.model import Model
 from sixways.checking.snippets import literals
 from sixways.checking.snippets.feeds import stand_ins
+from sixways.runtimes.protocol import KERAS_LOADERS
 
 _FILES = {"python": "run_model.py", "c": "main.c", "go": "main.go"}
-_KERAS = {"load_model": "keras", "safe_mode=False": "keras", "tf_keras": "keras"}
+_KERAS = dict.fromkeys(KERAS_LOADERS, "keras")
 
 # Each loader's template, in the folder of its language.
 _TEMPLATES = {

@@ -44,7 +44,8 @@ class Index:
         return routes, {
             key: each
             for key, each in self.loaders.items()
-            if any(format == key[0] and name in (each.declared["routes"] or [name]) for format, name in routes)
+            if not each.declared["fallback"]
+            and any(format == key[0] and name in (each.declared["routes"] or [name]) for format, name in routes)
         }
 
     def provider(self, name: str, versions: Versions) -> str | None:

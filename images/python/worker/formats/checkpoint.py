@@ -33,3 +33,9 @@ def import_metagraph(session: Any, path: str, inputs: List[str], outputs: List[s
     if saver:  # a graph without variables has none
         saver.restore(session, path)
     return session_runner(session, inputs, outputs)
+
+
+@loader("variables", "load_checkpoint", needs="tensorflow>=1.15")
+def read_variables(path: str, outputs: List[str]) -> Runner:
+    reader = tf.train.load_checkpoint(path)
+    return Runner([], outputs, lambda _: [reader.get_tensor(name) for name in outputs])

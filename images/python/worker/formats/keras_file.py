@@ -20,10 +20,17 @@ def load_keras(path: str) -> Runner:
     return keras_runner(keras.models.load_model(path))
 
 
-@loader("keras-h5", "safe_mode=False", needs="keras>=3", binds="position", routes=["with code"])
-@loader("keras-zip", "safe_mode=False", needs="keras>=2.13", binds="position", routes=["with code"])
+@loader("keras-h5", "compile=False", binds="position", fallback=True)
+@loader("keras-zip", "compile=False", needs="keras>=2.13", binds="position", fallback=True)
+@loader("savedmodel", "compile=False", needs="keras<3", binds="position", routes=["model.save"], fallback=True)
+def load_keras_uncompiled(path: str) -> Runner:
+    return keras_runner(keras.models.load_model(path, compile=False))
+
+
+@loader("keras-h5", "safe_mode=False", needs="keras>=3", binds="position", routes=["with code"], fallback=True)
+@loader("keras-zip", "safe_mode=False", needs="keras>=2.13", binds="position", routes=["with code"], fallback=True)
 def load_keras_with_code(path: str) -> Runner:
-    return keras_runner(keras.models.load_model(path, safe_mode=False))
+    return keras_runner(keras.models.load_model(path, compile=False, safe_mode=False))
 
 
 # Importing tf_keras registers its classes with TensorFlow, which would change what the other loaders do.

@@ -1,0 +1,1 @@
+"""Make a model load somewhere else: routes and rewrites, proved by a check."""

@@ -1,0 +1,185 @@
+"""One conversion: find a reference, try the ways in turn, and deliver the first that is proved."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from sixways.artifacts.model import Model
+from sixways.artifacts.recognise import open_model
+from sixways.artifacts.rewrites import Blocked
+from sixways.checking.arrays import Named, fit_inputs, read_arrays, show_ports
+from sixways.checking.inquiry import Inquiry
+from sixways.checking.readers import closest_first, planned_loaders, usual_readers
+from sixways.checking.request import Request, signature_of
+from sixways.checking.run import Setup
+from sixways.checking.store import Store
+from sixways.checking.subject import Subject, stage
+from sixways.converting import tensors, weights
+from sixways.converting.deliver import check_free, deliver, places
+from sixways.converting.goal import Goal
+from sixways.converting.outcome import Converted, no_way
+from sixways.converting.part import cut_out
+from sixways.converting.proof import Proof, prove
+from sixways.converting.tflite import to_tflite
+from sixways.converting.ways import GRAPHS, Way, Ways
+from sixways.converting.workshop import Draft, Failed, Workshop
+from sixways.errors import BadInput, BrokenRuntime
+from sixways.findings.promises import age
+from sixways.results import FORMATS
+from sixways.runtimes.known import find_runtimes
+from sixways.runtimes.prepare import Fleet
+from sixways.text import shortened
+
+_MAX_SAMPLES = 500  # that calibrate int8
+
+
+def run_convert(goal: Goal, setup: Setup) -> Converted:
+    """Raises `NoWay`, or `BadInput`."""
+    source, inputs = goal.request.model, goal.request.inputs
+    sources = [source, *([inputs] if isinstance(inputs, Path) else [])]
+    check_free(goal.out, sources, goal.force)
+    with ExitStack() as stack:
+        protos = tensors.find_protos(source) if goal.asked_format == "arrays" else {}
+        loose = protos or goal.format == "tensorproto" or source.suffix in (".npy", ".npz")
+        model = None if loose else stack.enter_context(open_model(source))
+        # Reading a checkpoint's variables runs nothing of its graph.
+        inert = model and goal.asked_format == "arrays" and model.description.format in ("checkpoint", "metagraph")
+        fleet = stack.enter_context(setup.fleet([model] if model and not inert else []))
+        shop, targets = Workshop(fleet, stack), find_runtimes(goal.request.readers, fleet.catalogue, "reader")
+        try:
+            if protos:
+                made = tensors.from_protos(shop, protos, goal.out)
+            elif not model:
+                made = tensors.to_protos(shop, source, targets, goal.out)
+            else:
+                made = convert_model(shop, model, goal)
+        except Blocked as obstacle:
+            raise no_way(source, [obstacle], fleet) from obstacle
+        deliver(made.files, [*sources, *(model.files.values() if model else ())], goal.force)
+    return made
+
+
+def convert_model(shop: Workshop, model: Model, goal: Goal) -> Converted:
+    fleet = shop.fleet
+    targets = find_runtimes(goal.request.readers, fleet.catalogue, "reader")
+    format = _format(goal, model, targets, fleet)
+    goal.check_name(format)
+    keras = model.description.format.startswith("keras") or model.description.route == "model.save"
+    if format == "arrays" and not keras:
+        return weights.variables(shop, model, goal.out)
+
+    subject = Subject("model", model, signature_of(model, goal.request.choice), stage(model, fleet.pool.shared))
+    request, samples = _calibration(goal, subject)
+    oldest = min(targets, key=lambda id: age(recipe) if (recipe := fleet.recipe(id)) else (), default=None)
+    ways = Ways(shop, _original(replace(request, readers=(), loaders=()), subject, fleet), oldest)
+    if format == "arrays":
+        return weights.keras_arrays(ways, goal.out)
+    if goal.cuts:
+        ways, samples = Ways(shop, cut_out(ways, goal.cut_from, goal.cut_to), oldest), []
+
+    obstacles: list[Blocked] = []
+    partly: tuple[Draft, Proof] | None = None
+    for way in _ways(ways, format, goal, samples):
+        try:
+            draft = way()
+            readers = targets or closest_first(fleet, usual_readers(fleet, draft.subject), draft.subject)[:1]
+            proof = prove(shop, draft, readers, goal.request.loaders)
+        except Blocked as obstacle:
+            obstacles.append(obstacle)
+            continue
+        if not proof.failing:
+            return _account(draft, proof, goal.out)
+        partly = partly or (draft, proof)
+    if not partly:
+        raise no_way(goal.request.model, obstacles, fleet)
+    return _account(*partly, goal.out)
+
+
+def _format(goal: Goal, model: Model, targets: Sequence[str], fleet: Fleet) -> str:
+    """What was asked; else the source's own, or the first that every target reads."""
+    own = "graphdef" if goal.cuts else model.description.format
+    wanted = [goal.asked_format] if goal.asked_format else [own, "savedmodel", "tflite", "onnx"]
+    if not (targets or goal.asked_format or goal.cuts):
+        raise BadInput("Say what the result is for, with --for READER or --format ID.")
+    read = {id: {each.format for each in planned_loaders(fleet.recipe(id))} for id in targets}
+    for format in wanted:
+        if all(format in formats for formats in read.values()):
+            return format
+    id = next(id for id in targets if wanted[0] not in read[id])
+    others = ", ".join(each for each in FORMATS if each in read[id]) or "nothing on this platform"
+    raise BadInput(f"{id} does not read {wanted[0]}. It reads {others}.")
+
+
+def _calibration(goal: Goal, subject: Subject) -> tuple[Request, list[Named]]:
+    """For int8 the inputs are a data set, which goes in by the model's own batch size."""
+    request, ports = goal.request, subject.signature.inputs
+    if goal.quantize != "int8" or request.inputs is None:
+        return request, []
+    data = fit_inputs(read_arrays(request.inputs), ports, any_batch=True)
+    rows = {len(array) if array.ndim else 0 for array in data.values()}
+    fixed = ports[0].shape[0] if ports[0].shape else None
+    if len(rows) > 1 or min(rows) < (fixed or 1):
+        return request, []
+    size = fixed or 1
+    starts = range(0, min(rows) - size + 1, size * -(-min(rows) // (size * _MAX_SAMPLES)))
+    samples = [{name: array[start : start + size] for name, array in data.items()} for start in starts]
+    proved_on = samples[0] if fixed else {name: array[:32] for name, array in data.items()}
+    return replace(request, inputs=proved_on), samples
+
+
+def _original(request: Request, subject: Subject, fleet: Fleet) -> Draft:
+    inquiry = Inquiry(request, [subject], fleet, Store(None))
+    inquiry.find_reference()
+    if inquiry.baseline:
+        return Draft(subject, inquiry.baseline)
+    cells = list(inquiry.cells.values())
+    if broken := [each.problem for each in fleet.infos.values() if each.status == "broken"]:
+        raise BrokenRuntime(broken[0])
+    hint = f" If it is the generated {show_ports(subject.signature.inputs)}, give --inputs." * any(
+        cell.call for cell in cells
+    )
+    raise no_way(
+        request.model,
+        [Blocked(f"No runtime runs the original, so nothing could be proved.{hint}"), *map(Failed, cells)],
+        fleet,
+    )
+
+
+def _ways(ways: Ways, format: str, goal: Goal, samples: Sequence[Named]) -> Iterator[Way]:
+    source = ways.source
+    if format in GRAPHS and source.format not in ("tflite", "onnx"):
+        yield from ways.to_graph(format, goal.optimize)
+        return
+    if format == source.format and not goal.quantize:
+        yield lambda: source
+    if source.format in ("tflite", "onnx"):
+        yield _dead_end
+    elif format == "tflite":
+        yield from to_tflite(ways, goal.quantize, samples)
+    elif format == "onnx":
+        yield from ways.to_onnx()
+    else:
+        yield from ways.to_keras(format)
+
+
+def _dead_end() -> Draft:
+    raise Blocked("Nothing converts a TFLite or ONNX file. Convert the model that it was made from.")
+
+
+def _account(draft: Draft, proof: Proof, out: Path) -> Converted:
+    baseline = draft.baseline
+    inputs = "generated inputs" if baseline.generated else "your inputs"
+    said = [f"The reference is the original in {baseline.read.reader} ({baseline.read.loader.name}), on {inputs}."]
+    for cell in proof.agreeing:
+        allowed = f", and {cell.tolerance:.2g} is allowed" if cell.tolerance else ""
+        said.append(
+            f"{cell.reader} ({cell.loader}) runs it. The largest difference is {cell.max_abs_error or 0:.2g}{allowed}."
+        )
+    said += [f"{cell.reader} ({cell.loader}) still does not: {shortened(cell.message, 200)}" for cell in proof.failing]
+    if baseline.random:
+        said.append(f"Random by nature, and checked by shape and dtype alone: {', '.join(sorted(baseline.random))}.")
+    subject = draft.subject
+    changes = draft.changes or ["Nothing: this is a copy."]
+    files = places(subject.model, subject.path, out)
+    return Converted(files, draft.format, changes, [*said, *baseline.notes], subject.signature)
