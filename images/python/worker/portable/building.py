@@ -13,7 +13,12 @@ from worker.portable.parts import class_names, owned_weights, wrapped_layers
 from worker.portable.values import custom_object, live_argument, training_aid
 from worker.refusal import Refusal
 
-MASK_READERS = {"RNN", "Bidirectional", "GlobalAveragePooling1D"}
+MASK_READERS = {
+    "RNN",
+    "Bidirectional",
+    "GlobalAveragePooling1D",
+    *(["GroupNormalization"] if satisfied("keras<3") else []),
+}
 
 
 def constructor_arguments(form: Spec) -> Spec:

@@ -129,6 +129,8 @@ def _adapt_call(move: Move, layer: Layer, node: Node) -> None:
     node.kwargs = {key: value for key, value in node.kwargs.items() if value is not None}
     if move.source.major >= 3 and node.kwargs.get("training") is False:
         del node.kwargs["training"]  # Keras 3 records this default and overrides it; Keras 2 would obey it
+    if move.source.major >= 3 and layer.class_name == "GroupNormalization":
+        node.masked = False  # only Keras 2's reads a mask
     if layer.class_name in _RECURRENT and node.args and isinstance(node.args[0], list):
         node.args[0], *states = node.args[0]  # Keras 2 records the initial state as further inputs
         node.kwargs |= {"initial_state": states} if states else {}
