@@ -1,5 +1,6 @@
 """What a live layer holds: other layers, and variables by role."""
 
+import re
 from typing import Any, Dict, Iterator, List, Set, Tuple
 
 from worker.filling import weight_role
@@ -56,6 +57,8 @@ def owned_weights(layer: Any, seen: Set[int]) -> Dict[str, Tuple[Any, Any]]:
         if id(variable) not in seen and hasattr(variable, "assign"):  # a lookup table is in the config
             seen.add(id(variable))
             role = holders.get(id(variable)) or weight_role(layer, variable)
+            if is_stock(layer):
+                role = re.sub(r"_\d+$", "", role)  # a v1 graph numbers the names that repeat
             while role in found:
                 role += "_"
             found[role] = layer, variable
