@@ -16,6 +16,7 @@ def test_the_workflows_and_their_scripts_pass_their_linters(tmp_path):
         [sys.executable, "-P", IMAGES / "install.py", tmp_path / "lock.json", tools, tools, tmp_path], check=True
     )
     variables = {**os.environ, "PATH": f"{tools}/bin:{os.environ['PATH']}"}
-    for command in (["actionlint", *ROOT.glob(".github/workflows/*.yml")], ["shellcheck", *ROOT.glob(".ci/*")]):
+    workflows = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/*/.github/workflows/*.yml")]
+    for command in (["actionlint", *workflows], ["shellcheck", *ROOT.glob(".ci/*")]):
         done = subprocess.run(command, env=variables, capture_output=True, text=True)
         assert (done.returncode, done.stdout) == (0, "")

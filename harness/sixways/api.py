@@ -10,7 +10,8 @@ from sixways.artifacts.model import Choice
 from sixways.checking.arrays import Source
 from sixways.checking.baseline import own_tolerance
 from sixways.checking.request import Request
-from sixways.checking.run import Setup, run_checks
+from sixways.checking.run import run_checks
+from sixways.checking.setup import Setup
 from sixways.report.answers import render_answers
 from sixways.results import Cell, Results
 from sixways.settings import load_settings
@@ -70,6 +71,11 @@ def check(
     feeds: str | Sequence[str] = (),
     fetches: str | Sequence[str] = (),
     pairs: Mapping[str, str] | None = None,
+    via: str | None = None,
+    routes: str | Sequence[str] = (),
+    interface: bool = False,
+    imports: str | Sequence[str] = (),
+    packages: str | Sequence[str] = (),
     atol: float | None = None,
     rtol: float | None = None,
     backend: Literal["auto", "local", "docker"] | None = None,
@@ -77,7 +83,8 @@ def check(
     jobs: int | None = None,
     out: PathLike | None = None,
 ) -> CheckResult:
-    """As `sixways check`. `inputs` and `expected` may be mappings of arrays, and a report is written only with `out`.
+    """As `sixways check`. `inputs` and `expected` may be mappings of arrays, `packages` is `--with`, and a report
+    is written only with `out`.
 
     Raises `sixways.BadInput` for a file or an argument that cannot be used.
     """
@@ -91,9 +98,19 @@ def check(
         readers=_several(readers),
         loaders=_several(loaders),
         tolerance=own_tolerance(atol, rtol),
+        via=via,
+        routes=_several(routes),
+        interface=interface,
     )
     where = backend or os.environ.get("SIXWAYS_BACKEND", "auto")
-    setup = Setup(settings=load_settings(), backend=where, trust=trust, jobs=jobs)
+    setup = Setup(
+        settings=load_settings(),
+        backend=where,
+        trust=trust,
+        jobs=jobs,
+        imports=_several(imports),
+        packages=_several(packages),
+    )
     results = run_checks([request], setup, Path(out) if out else None)
     if results.partial:
         raise KeyboardInterrupt

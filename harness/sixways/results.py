@@ -165,6 +165,7 @@ class Results(msgspec.Struct, kw_only=True):
     started: str
     plan: str = ""  # a hash that the shards of one plan share
     shard: Shard = Shard()
+    baselines: dict[str, str] = {}  # for a candidate runtime, the one that it must do no worse than
     seconds: float = 0.0
     partial: bool = False  # interrupted
     runtimes: dict[str, RuntimeInfo] = {}

@@ -6,7 +6,8 @@ import pytest
 from sixways.artifacts.model import Choice
 from sixways.checking.baseline import Tolerance
 from sixways.checking.request import Request
-from sixways.checking.run import Setup, run_checks
+from sixways.checking.run import run_checks
+from sixways.checking.setup import Setup
 from sixways.settings import load_settings
 
 BOTH = ["py-tf2.15", "c-tf2.22"]
@@ -120,7 +121,7 @@ def test_other_numbers_fail_unless_their_loader_or_size_is_excused(asked):
     assert [(cell.reader, cell.loader, cell.finding) for cell in cells if cell.verdict == "mismatch"] == [
         ("py-tf2.22", "load_model", "hard-sigmoid")
     ]
-    assert asked("slope in tf_keras")[0].works == ["py-tf2.22"]
+    assert asked("slope in tf_keras")[0].works == KERAS
     assert asked("slope allowed")[0].passed
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from sixways.artifacts.model import Choice
 from sixways.checking.request import Request
-from sixways.checking.run import Setup, run_checks
+from sixways.checking.run import run_checks
+from sixways.checking.setup import Setup
 from sixways.settings import load_settings
 
 RUNTIMES = {"tf1.15.5": "py-tf1.15", "tf2.15.1": "py-tf2.15", "tf2.22.1": "py-tf2.22"}

@@ -10,7 +10,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from sixways.artifacts.recognise import open_model
-from support.running import commands_of, need, sixways
+from support.running import need, run_page
 
 SAMPLES = np.random.default_rng(0).uniform(-1, 1, (50, 4)).astype("float32")
 
@@ -21,9 +21,7 @@ def cooked(made, tmp_path_factory):
     shutil.copytree(made / "dense", folder / "new_model")
     shutil.copyfile(made / "hard-sigmoid.h5", folder / "keras2.h5")
     np.savez(folder / "samples.npz", x=SAMPLES)
-    for words, _ in commands_of("convert.md"):
-        done = sixways(*words, cwd=folder)
-        assert (done.returncode, "Proof" in done.stdout) == (0, True), (words, done.stderr)
+    assert all("Proof" in printed for printed in run_page("convert.md", folder))
     return folder
 
 

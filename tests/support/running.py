@@ -87,7 +87,17 @@ def is_gone(process):
 
 
 def commands_of(page):
-    """The `sixways` commands in a page's shell blocks, each as its words and the comment after it."""
+    """The commands in a page's shell blocks, each as its words and the exit status that its comment gives."""
     blocks = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs" / page).read_text(), re.DOTALL)
-    lines = (line for block in blocks for line in block.splitlines() if line.startswith("sixways "))
-    return [(shlex.split(line, comments=True)[1:], line.partition("# ")[2]) for line in lines]
+    lines = (line.replace("sixways", shlex.join(SIXWAYS), 1) for block in blocks for line in block.splitlines())
+    return [(shlex.split(line, comments=True), int("exits 1" in line)) for line in lines]
+
+
+def run_page(page, folder):
+    """What each command prints."""
+    printed = []
+    for words, status in commands_of(page):
+        done = subprocess.run(words, capture_output=True, text=True, cwd=folder)
+        assert done.returncode == status, (words, done.stdout, done.stderr)
+        printed.append(done.stdout)
+    return printed

@@ -26,7 +26,7 @@ _NO_LOADER = {
 
 def answer(inquiry: Inquiry, subject: Subject, findings: Mapping[str, Finding]) -> Checked:
     cells, infos = inquiry.cells_of(subject), inquiry.fleet.infos
-    counted = [cell for cell in cells if inquiry.counts(cell.loader)]
+    counted = inquiry.counted(subject)
     wrong = _readers(cell for cell in counted if cell.verdict == "mismatch")
     works = [reader for reader in _readers(cell for cell in counted if cell.verdict in _RUNS) if reader not in wrong]
     required = [id for id in inquiry.named if id in inquiry.readers[subject.id]]
@@ -66,7 +66,8 @@ def _readers(cells: Iterable[Cell]) -> list[str]:
 def _headline(cells: Sequence[Cell], works: Sequence[str], wrong: Sequence[str], failing: Sequence[str]) -> str:
     tried = len(_readers(cells))
     if not works:
-        said = "No reader runs it." if not wrong else "It runs, and no reader gives the reference's numbers."
+        lacking = next((cell.message for cell in cells if cell.message.startswith("Missing code")), "")
+        said = lacking or "No reader runs it." if not wrong else "It runs, and no reader gives the reference's numbers."
     elif any(cell.verdict == "match" for cell in cells):
         said = f"It runs and agrees in {len(works)} of {tried} reader{'s' * (tried > 1)}."
     else:
@@ -130,14 +131,17 @@ def _why_not(
     by_finding = defaultdict(list)
     for cell in failing:
         by_finding[cell.finding or ""].append(cell)
-    lines = []
-    for id, some in by_finding.items():
-        finding, said = findings[id], shortened(some[0].message, 240)
-        if finding.known:
-            advice = advise(known_causes()[id.partition(".")[0]], some[-1], description.path)
-            said = f"{finding.title}. {finding.why}\nWhat to do: {advice}\nIt said: {said}"
-        lines.append(f"{_places(some, cells)}\n{said}")
-    return lines
+    return [
+        f"{_places(some, cells)}\n{explained(some[-1], findings, description.path)}" for some in by_finding.values()
+    ]
+
+
+def explained(cell: Cell, findings: Mapping[str, Finding], path: str) -> str:
+    said = shortened(cell.message, 240)
+    if not (cell.finding and (finding := findings[cell.finding]).known):
+        return said
+    advice = advise(known_causes()[cell.finding.partition(".")[0]], cell, path)
+    return f"{finding.title}. {finding.why}\nWhat to do: {advice}\nIt said: {said}"
 
 
 def _unjudged(cells: Sequence[Cell]) -> list[str]:
@@ -150,6 +154,11 @@ def _unjudged(cells: Sequence[Cell]) -> list[str]:
 
 def _notes(inquiry: Inquiry, subject: Subject) -> list[str]:
     notes = list(subject.description.notes)
+    counted = inquiry.counted(subject)
+    if aside := [cell for cell in inquiry.cells_of(subject) if cell.verdict in _RUNS and cell not in counted]:
+        notes.append(
+            f"It also runs in {_places(aside, inquiry.cells_of(subject))}, which counts only if --loader names it."
+        )
     if subject.signature.guessed:
         fed, fetched = show_ports(subject.signature.inputs), show_ports(subject.signature.outputs)
         notes.append(f"It was fed {fed or 'nothing'}, for {fetched}.")

@@ -1,11 +1,14 @@
 """From the cells of some inquiries to the results of a check."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from sixways.checking.answer import answer
+from sixways.checking.answer_via import answer_via
 from sixways.checking.inquiry import Inquiry
 from sixways.checking.judge import calls_for
+from sixways.checking.request import missing_code
 from sixways.checking.snippets import snippet
 from sixways.checking.store import FOLDER, Store
 from sixways.checking.subject import FILE, Subject
@@ -24,13 +27,22 @@ def conclude(inquiries: Sequence[Inquiry], results: Results, store: Store) -> No
         _withhold_agreement(inquiry, subject, cells)
         _name_causes(inquiry, subject, cells, results)
         results.cells += cells
+        for export, some in [
+            (subject, inquiry.failed_exports),
+            *((each, inquiry.cells_of(each)) for each in inquiry.exports),
+        ]:
+            _name_causes(inquiry, export, some, results)
+            results.cells += some
     for inquiry, subject in subjects:
-        results.checks[subject.id] = checked = answer(inquiry, subject, results.findings)
+        checked = (
+            answer_via(inquiry, results.findings) if inquiry.writer else answer(inquiry, subject, results.findings)
+        )
+        results.checks[subject.id] = checked
         if inquiry.baseline and inquiry.cells_of(subject):
             inputs = calls_for(subject, inquiry.baseline)[0]
             checked.inputs = store.arrays(subject.id, "inputs", inputs) if inputs else None
             shapes = {name: array.shape for name, array in inputs.items()}
-            checked.snippets = _snippets(inquiry, subject, checked.works, shapes) if subject.writer == FILE else []
+            checked.snippets = _snippets(inquiry, subject, checked.works, shapes) if not inquiry.writer else []
 
 
 def _withhold_agreement(inquiry: Inquiry, subject: Subject, cells: Sequence[Cell]) -> None:
@@ -46,10 +58,19 @@ def _withhold_agreement(inquiry: Inquiry, subject: Subject, cells: Sequence[Cell
 def _name_causes(inquiry: Inquiry, subject: Subject, cells: Sequence[Cell], results: Results) -> None:
     description = subject.description
     runtimes = {FILE: RuntimeInfo(language="", backend="", versions=description.written_by), **results.runtimes}
-    causes = Causes(lambda id: runtimes[id].versions, " ".join([*description.layers, *description.ops]))
+    causes = Causes(
+        lambda id: runtimes[id].versions, " ".join([*inquiry.subjects[0].description.layers, *description.ops])
+    )
     guessing = not inquiry.baseline and inquiry.request.inputs is None and subject.signature.inputs
+    missing = missing_code(description, inquiry.fleet.overlay)
     for cell in (each for each in cells if each.verdict in FAILURES):
         named = causes.name(cell)
+        if lacking := [name for name in missing if _is_not_found(name, cell.message)]:
+            cell.verdict = "no-reference"
+            cell.message = (
+                f"Missing code: {', '.join(lacking)}. Give its module with --import, and packages with --with."
+            )
+            continue
         if guessing and cell.call and not named.known:
             cell.verdict = "no-reference"
             cell.message = f"It loads, and no reader took the generated inputs: give --inputs. {cell.message}"
@@ -61,6 +82,11 @@ def _name_causes(inquiry: Inquiry, subject: Subject, cells: Sequence[Cell], resu
         else:
             results.findings[named.id].cells += 1
             results.findings[named.id].new_cells += 1
+
+
+def _is_not_found(name: str, message: str) -> bool:
+    complaint = "Unknown|Could not (locate|deserialize|interpret)|not registered|No op named|unresolved custom op"
+    return bool(re.search(rf"({complaint})[^.{{]{{0,60}}\b{re.escape(re.split('[>.]', name)[-1])}\b", message))
 
 
 def _snippets(

@@ -16,7 +16,7 @@ from sixways.checking.subject import Subject
 from sixways.matrix.cells import Bench
 from sixways.matrix.plan import Read
 from sixways.results import Cell
-from sixways.runtimes.catalogue import select
+from sixways.runtimes.catalogue import NEWEST, select
 from sixways.runtimes.client import Worker
 from sixways.runtimes.known import find_runtimes
 from sixways.runtimes.pool import Place
@@ -39,17 +39,36 @@ class Inquiry:
         self._store = store
         self._sequences = call_sequences(request, subjects[0], subjects[1:])
         self._expected = expected_outputs(request, subjects[0].signature)
-        self.readers = {subject.id: self.readers_of(subject) for subject in subjects}
-        loaders = (planned_loaders(fleet.recipe(id)) for ids in self.readers.values() for id in ids)
-        select(request.loaders, dict.fromkeys(each.name for some in loaders for each in some), "loader")
+        self.writer = find_runtimes([request.via], fleet.catalogue, "writer")[-1] if request.via else None
+        self.exports: list[Subject] = []  # that the writer made
+        self.failed_exports: list[Cell] = []
+        self.readers = {subject.id: [self.writer] if self.writer else self._readers_of(subject) for subject in subjects}
+        if request.where_they_apply and not self.writer:
+            self.named = [id for id in self.named if id in self.readers[subjects[0].id]] or self.named
+        if request.loaders:
+            loaders = (each.name for id in self._pinned for each in planned_loaders(fleet.recipe(id)))
+            select(request.loaders, dict.fromkeys(loaders), "loader")
 
-    def readers_of(self, subject: Subject) -> list[str]:
-        usual = usual_readers(self.fleet, subject)
+    @property
+    def _pinned(self) -> list[str]:
+        return [id for id, runtime in self.fleet.catalogue.items() if not runtime.floating]
+
+    @property
+    def wanted(self) -> list[str]:
+        """The readers that it may need."""
+        return (self.named or self._pinned) if self.writer else [id for ids in self.readers.values() for id in ids]
+
+    def _readers_of(self, subject: Subject) -> list[str]:
         named = [id for id in self.named if may_read(self.fleet.recipe(id), subject)]
-        if not self.named:
-            return usual
+        if self.named and (named or subject is self.subjects[0] or self.writer):
+            return named
         # A second file that no named reader takes must still run somewhere, to be compared.
-        return named if named or subject is self.subjects[0] else closest_first(self.fleet, usual, subject)[:1]
+        usual = usual_readers(self.fleet, subject)
+        return closest_first(self.fleet, usual, subject)[:1] if self.named or self.request.reference_only else usual
+
+    def add_export(self, subject: Subject) -> None:
+        self.readers[subject.id] = self._readers_of(subject)
+        self.exports.append(subject)
 
     def reads(self, subject: Subject, reader: str) -> Iterator[Read]:
         """The likeliest reference first. A fallback is given only once `load_model` has failed."""
@@ -68,12 +87,23 @@ class Inquiry:
                 if loader.name == "load_model" or loader.fallback:
                     refused = bool(cell and cell.verdict == "load-error")
 
-    def counts(self, loader: str | None) -> bool:
-        return any(fnmatch.fnmatchcase(loader or "", each) for each in self.request.loaders or "*")
+    def counts(self, subject: Subject, read: Read) -> bool:
+        """Named loaders bind each reader that has one. Who requires a Keras 3 runtime does not mean `tf_keras`."""
+        offered = [each.name for each in self.fleet.pool.hellos[read.reader].loaders if subject.takes(each)]
+        if named := [name for glob in self.request.loaders for name in fnmatch.filter(offered, glob)]:
+            return read.loader.name in named
+        return read.loader.name != "tf_keras" or read.reader not in (*self.named, self.writer)
+
+    def counted(self, subject: Subject) -> list[Cell]:
+        kept = [
+            cell for (id, read), cell in list(self.cells.items()) if id == subject.id and self.counts(subject, read)
+        ]
+        return [cell for cell in self.cells_of(subject) if any(cell is each for each in kept)]
 
     def find_reference(self) -> None:
         first = self.subjects[0]
-        spare = closest_first(self.fleet, usual_readers(self.fleet, first), first)[:_SPARE_REFERENCES]
+        usual = closest_first(self.fleet, usual_readers(self.fleet, first), first)
+        spare = usual[:_SPARE_REFERENCES] + [NEWEST] * (NEWEST in usual)
         alone = self._expected is not None and self.readers[first.id]
         for reader in closest_first(self.fleet, alone or dict.fromkeys([*spare, *self.readers[first.id]]), first):
             for read in self.reads(first, reader):
@@ -100,7 +130,7 @@ class Inquiry:
         self.run(first, baseline.read)
 
     def run_reader(self, reader: str) -> None:
-        for subject in self.subjects:
+        for subject in (*self.subjects, *self.exports):
             for read in self.reads(subject, reader) if reader in self.readers[subject.id] else ():
                 self.run(subject, read)
 

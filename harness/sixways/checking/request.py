@@ -1,11 +1,12 @@
 """What a user asks of `check`, and its refusal before anything runs."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from sixways.artifacts.description import Signature
+from sixways.artifacts.description import Description, Signature
 from sixways.artifacts.model import Choice, Model
 from sixways.checking.arrays import Named, Source, assign, cast, fit_inputs, read_arrays, show_ports
 from sixways.checking.baseline import Tolerance
@@ -13,6 +14,7 @@ from sixways.checking.generate import generate
 from sixways.checking.pairing import narrowed
 from sixways.checking.subject import Subject
 from sixways.errors import BadInput
+from sixways.runtimes.overlays import Overlay
 from sixways.runtimes.protocol import DTYPES
 
 
@@ -27,10 +29,38 @@ class Request:
     readers: Sequence[str] = ()  # globs; each reader that they name must run it
     loaders: Sequence[str] = ()  # globs; only these count
     tolerance: Tolerance | None = None
+    where_they_apply: bool = False  # whether a named reader that cannot read this format is let off
+    via: str | None = None  # a writer that exports it again
+    routes: Sequence[str] = ()  # globs over FORMAT/ROUTE, for `via`
+    interface: bool = False  # whether `other` is compared by its interface, and not by its numbers
+    reference_only: bool = False  # whether, with no reader named, one is enough
+
+    def __post_init__(self) -> None:
+        if self.interface and not self.other:
+            raise BadInput("--interface compares two models: give OLD and NEW.")
+        if self.via and self.other:
+            raise BadInput("--via takes one model.")
+        if self.routes and not self.via:
+            raise BadInput("--route chooses among the exports of --via.")
 
 
-def admit(model: Model, may_run_code: bool) -> None:
-    path, hazards = model.description.path, model.description.hazards
+def missing_code(description: Description, overlay: Overlay) -> list[str]:
+    """The custom layers and ops that no imported module is known to define."""
+    if overlay.defined is None:
+        return []
+    layers = [name for name in description.custom_layers if re.split("[>.]", name)[-1] not in overlay.defined]
+    return layers + [name for name in description.custom_ops if not name.startswith("Flex")]
+
+
+def admit(model: Model, may_run_code: bool, overlay: Overlay) -> None:
+    path, hazards = model.description.path, []
+    for hazard in model.description.hazards:
+        # Keras takes a name from the user's own modules before it would import the one that the file gives.
+        named = re.match(r"It names (\S+)\.(\w+), outside Keras", hazard)
+        if not (named and (named[1] in overlay.imports or named[2] in (overlay.defined or ()))):
+            hazards.append(hazard)
+    if hazards and not may_run_code and "outside Keras" in hazards[0]:
+        raise BadInput(f"{path} was not run. Missing code: {hazards[0]} If it is yours, give --import MODULE.")
     if hazards and not may_run_code:
         more = f" `sixways inspect` lists {len(hazards) - 1} more." if len(hazards) > 1 else ""
         raise BadInput(f"{path} was not run. {hazards[0]}{more} Use `--backend docker`, or `--trust` if you trust it.")

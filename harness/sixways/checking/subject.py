@@ -14,10 +14,11 @@ from sixways.artifacts.model import Model
 from sixways.checking.arrays import Named
 from sixways.matrix.cells import blank
 from sixways.matrix.plan import Read
-from sixways.matrix.steps import NoReference, call, natural
+from sixways.matrix.steps import call, natural
 from sixways.results import Cell
-from sixways.runtimes.client import StepFailed, Worker
+from sixways.runtimes.client import NoReference, StepFailed, Worker
 from sixways.runtimes.protocol import Loaded, Loader, Route
+from sixways.storage import open_to_readers
 
 FILE = "file"  # the writer of a user's file, and its route where that is not known
 
@@ -26,13 +27,14 @@ _WARM_CALLS, _WARM_SECONDS = 5, 0.2
 
 @dataclass(frozen=True)
 class Subject:
-    id: str
+    id: str  # of an export, the model's id, a slash, and its way
     model: Model
     signature: Signature
     path: Path  # of a copy that readers can see
     writer: str = FILE
     route: str = FILE
     pairs: Mapping[str, str] = field(default_factory=dict)  # for each input, the reference's input that it gets
+    imports: Sequence[str] = ()  # the user's modules
 
     @property
     def description(self) -> Description:
@@ -58,6 +60,7 @@ class Subject:
             "format": loader.format,
             "loader": loader.name,
             "path": str(self.path),
+            "imports": self.imports,
             "tags": signature.tags,
             "signature": signature.name,
             "inputs": list(dict.fromkeys(port.tensor for port in signature.inputs if named)),
@@ -65,7 +68,7 @@ class Subject:
         }
 
     def blank(self, read: Read) -> Cell:
-        return blank(self.id, self.writer, Route(self.description.format, self.route), *read)
+        return blank(self.id.partition("/")[0], self.writer, Route(self.description.format, self.route), *read)
 
 
 def stage(model: Model, shared: Path) -> Path:
@@ -76,12 +79,6 @@ def stage(model: Model, shared: Path) -> Path:
         shutil.copyfile(source, home / name)
     open_to_readers(home)
     return home / model.entry
-
-
-def open_to_readers(folder: Path) -> None:
-    """In a container they may be another user."""
-    for path in (folder, *folder.rglob("*")):
-        path.chmod(0o755 if path.is_dir() else 0o644)
 
 
 class Times(NamedTuple):

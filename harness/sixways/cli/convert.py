@@ -5,7 +5,22 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sixways.cli.shared import Atol, Backend, BackendOption, Feeds, Fetches, Inputs, Rtol, SignatureName, Tags, Trust
+from sixways.cli.shared import (
+    Atol,
+    Backend,
+    BackendOption,
+    Feeds,
+    Fetches,
+    Imports,
+    Inputs,
+    Packages,
+    Pairs,
+    Rtol,
+    SignatureName,
+    Tags,
+    Trust,
+    paired,
+)
 
 
 def convert(
@@ -18,6 +33,10 @@ def convert(
     cut_to: Annotated[list[str] | None, Option(metavar="NAME", help="A tensor or scope where it ends.")] = None,
     quantize: Annotated[str | None, Option(metavar="float16|dynamic|int8", help="For TFLite.")] = None,
     optimize: Annotated[bool, Option("--optimize", help="Optimise the frozen graph for inference.")] = False,
+    like: Annotated[Path | None, Option(metavar="OLD", help="Keep this model's tags and names.")] = None,
+    pair: Pairs = None,
+    imports: Imports = None,
+    packages: Packages = None,
     inputs: Inputs = None,
     signature: SignatureName = None,
     tag: Tags = None,
@@ -36,7 +55,7 @@ def convert(
     from sixways.artifacts.model import Choice
     from sixways.checking.baseline import own_tolerance
     from sixways.checking.request import Request
-    from sixways.checking.run import Setup
+    from sixways.checking.setup import Setup
     from sixways.converting.goal import Goal
     from sixways.converting.run import run_convert
     from sixways.report.answers import port_lines
@@ -47,6 +66,7 @@ def convert(
         model=model,
         inputs=inputs,
         choice=Choice(signature, tag or (), feed or (), fetch or ()),
+        pairs=paired(pair),
         readers=target or (),
         loaders=loader or (),
         tolerance=own_tolerance(atol, rtol),
@@ -58,10 +78,21 @@ def convert(
         cut_from=cut_from or (),
         cut_to=cut_to or (),
         quantize=quantize,
+        like=like,
         optimize=optimize,
         force=force,
     )
-    made = run_convert(goal, Setup(settings=load_settings(), backend=backend, trust=trust, say=say))
+    made = run_convert(
+        goal,
+        Setup(
+            settings=load_settings(),
+            backend=backend,
+            trust=trust,
+            imports=imports or (),
+            packages=packages or (),
+            say=say,
+        ),
+    )
     names = port_lines(made.format, made.signature)
     sections = {"What changed": made.changes, "Proof": made.proof, "Names for C, and for Go's bindings": names}
     print_sections({heading: list(lines) for heading, lines in sections.items() if lines})

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from sixways.cli.shared import Backend, BackendOption, Jobs, Out, Previous
+from sixways.cli.shared import Backend, BackendOption, Jobs, Out, Packages, Previous
 
 
 def matrix(
@@ -22,6 +22,8 @@ def matrix(
     jobs: Jobs = None,
     shard: Annotated[str, Option(metavar="I/N", help="Run one part of the plan, for `sixways merge`.")] = "1/1",
     no_shrink: Annotated[bool, Option("--no-shrink", help="Leave the cases of new findings as they are.")] = False,
+    packages: Packages = None,
+    baseline: Annotated[str | None, Option(metavar="ID", help="Fail only on what works in this runtime.")] = None,
     previous: Previous = None,
     out: Out = Path("reports"),
 ) -> None:
@@ -37,17 +39,19 @@ def matrix(
     from sixways.report.terminal import TerminalWatcher, say
     from sixways.runtimes.backends import choose_launcher
     from sixways.runtimes.known import load_catalogue
+    from sixways.runtimes.overlays import gathered
     from sixways.runtimes.pool import cores
     from sixways.settings import load_settings
 
     settings = load_settings()
     catalogue = load_catalogue(settings)
-    options = Options(profile, seed, models, case or (), writer or (), format or (), reader or (), shard, time)
-    scope = resolve(options, catalogue)
     expectations = load_expectations(settings)
     earlier = read_run(previous) if previous else None
-    check_folder(out)
-    launcher = choose_launcher(backend, settings, say)
-    with TerminalWatcher() as watcher:
-        results = run_matrix(scope, catalogue, launcher, jobs or cores(), watcher, expectations, not no_shrink)
+    with gathered([(each, Path.cwd()) for each in packages or ()], ()) as overlay:
+        chosen = case or (), writer or (), format or (), reader or ()
+        scope = resolve(Options(profile, seed, models, *chosen, shard, time, baseline, overlay), catalogue)
+        check_folder(out)
+        launcher = choose_launcher(backend, settings, say)
+        with TerminalWatcher() as watcher:
+            results = run_matrix(scope, catalogue, launcher, jobs or cores(), watcher, expectations, not no_shrink)
     raise typer.Exit(finish(results, out, earlier))

@@ -32,3 +32,13 @@ Fetches = Annotated[list[str] | None, Option(metavar="TENSOR", help="An output o
 Atol = Annotated[float | None, Option(metavar="X", help="Allow this difference, in place of the tolerance rule.")]
 Rtol = Annotated[float | None, Option(metavar="X", help="Allow this share of an output's largest value, likewise.")]
 Trust = Annotated[bool, Option("--trust", help="Run a model that carries code, even outside Docker.")]
+Imports = Annotated[list[str] | None, Option("--import", metavar="MODULE", help="Your custom layers' module or file.")]
+Packages = Annotated[
+    list[str] | None,
+    Option("--with", metavar="PACKAGE", help="Lay a requirement, path, wheel or git URL over the Python runtimes."),
+]
+Pairs = Annotated[list[str] | None, Option(metavar="FIRST=SECOND", help="Two files' names for one input or output.")]
+
+
+def paired(words: list[str] | None) -> dict[str, str]:
+    return {first: second for first, _, second in (each.partition("=") for each in words or ())}

@@ -30,6 +30,7 @@ class Goal:
     cut_from: Sequence[str] = field(default=())
     cut_to: Sequence[str] = field(default=())
     quantize: str | None = None
+    like: Path | None = None
     optimize: bool = False
     force: bool = False
 

@@ -5,19 +5,20 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from sixways.artifacts.model import Model
+from sixways.artifacts.model import Choice, Model
 from sixways.artifacts.recognise import open_model
 from sixways.artifacts.rewrites import Blocked
 from sixways.checking.arrays import Named, fit_inputs, read_arrays, show_ports
 from sixways.checking.inquiry import Inquiry
 from sixways.checking.readers import closest_first, planned_loaders, usual_readers
-from sixways.checking.request import Request, signature_of
-from sixways.checking.run import Setup
+from sixways.checking.request import Request, missing_code, signature_of
+from sixways.checking.setup import Setup
 from sixways.checking.store import Store
 from sixways.checking.subject import Subject, stage
 from sixways.converting import tensors, weights
 from sixways.converting.deliver import check_free, deliver, places
 from sixways.converting.goal import Goal
+from sixways.converting.like import make_like
 from sixways.converting.outcome import Converted, no_way
 from sixways.converting.part import cut_out
 from sixways.converting.proof import Proof, prove
@@ -37,7 +38,7 @@ _MAX_SAMPLES = 500  # that calibrate int8
 def run_convert(goal: Goal, setup: Setup) -> Converted:
     """Raises `NoWay`, or `BadInput`."""
     source, inputs = goal.request.model, goal.request.inputs
-    sources = [source, *([inputs] if isinstance(inputs, Path) else [])]
+    sources = [path for path in (source, inputs, goal.like) if isinstance(path, Path)]
     check_free(goal.out, sources, goal.force)
     with ExitStack() as stack:
         protos = tensors.find_protos(source) if goal.asked_format == "arrays" else {}
@@ -46,6 +47,9 @@ def run_convert(goal: Goal, setup: Setup) -> Converted:
         # Reading a checkpoint's variables runs nothing of its graph.
         inert = model and goal.asked_format == "arrays" and model.description.format in ("checkpoint", "metagraph")
         fleet = stack.enter_context(setup.fleet([model] if model and not inert else []))
+        if model and not inert:
+            setup.admit(model, fleet)
+        old = stack.enter_context(open_model(goal.like)) if goal.like else None
         shop, targets = Workshop(fleet, stack), find_runtimes(goal.request.readers, fleet.catalogue, "reader")
         try:
             if protos:
@@ -53,15 +57,19 @@ def run_convert(goal: Goal, setup: Setup) -> Converted:
             elif not model:
                 made = tensors.to_protos(shop, source, targets, goal.out)
             else:
-                made = convert_model(shop, model, goal)
+                made = convert_model(shop, model, goal, old)
         except Blocked as obstacle:
             raise no_way(source, [obstacle], fleet) from obstacle
         deliver(made.files, [*sources, *(model.files.values() if model else ())], goal.force)
     return made
 
 
-def convert_model(shop: Workshop, model: Model, goal: Goal) -> Converted:
+def convert_model(shop: Workshop, model: Model, goal: Goal, old: Model | None = None) -> Converted:
+    """`old` is the model whose interface it must have."""
     fleet = shop.fleet
+    if old and goal.asked_format not in (None, old.description.format):
+        raise BadInput(f"--like asks for {old.description.format}, and not {goal.asked_format}.")
+    goal = replace(goal, format=old.description.format) if old else goal
     targets = find_runtimes(goal.request.readers, fleet.catalogue, "reader")
     format = _format(goal, model, targets, fleet)
     goal.check_name(format)
@@ -69,10 +77,17 @@ def convert_model(shop: Workshop, model: Model, goal: Goal) -> Converted:
     if format == "arrays" and not keras:
         return weights.variables(shop, model, goal.out)
 
-    subject = Subject("model", model, signature_of(model, goal.request.choice), stage(model, fleet.pool.shared))
+    subject = Subject(
+        "model",
+        model,
+        signature_of(model, goal.request.choice),
+        stage(model, fleet.pool.shared),
+        imports=fleet.overlay.imports,
+    )
     request, samples = _calibration(goal, subject)
+    fleet.warm(targets[:1])
     oldest = min(targets, key=lambda id: age(recipe) if (recipe := fleet.recipe(id)) else (), default=None)
-    ways = Ways(shop, _original(replace(request, readers=(), loaders=()), subject, fleet), oldest)
+    ways = Ways(shop, _original(replace(request, readers=(), loaders=(), reference_only=True), subject, fleet), oldest)
     if format == "arrays":
         return weights.keras_arrays(ways, goal.out)
     if goal.cuts:
@@ -83,6 +98,11 @@ def convert_model(shop: Workshop, model: Model, goal: Goal) -> Converted:
     for way in _ways(ways, format, goal, samples):
         try:
             draft = way()
+            if old:  # its own signature's name need not be the new model's
+                named = any(each.name == goal.request.choice.signature for each in old.description.signatures)
+                draft = make_like(
+                    shop, draft, old, Choice(goal.request.choice.signature if named else None), dict(goal.request.pairs)
+                )
             readers = targets or closest_first(fleet, usual_readers(fleet, draft.subject), draft.subject)[:1]
             proof = prove(shop, draft, readers, goal.request.loaders)
         except Blocked as obstacle:
@@ -134,6 +154,8 @@ def _original(request: Request, subject: Subject, fleet: Fleet) -> Draft:
     if inquiry.baseline:
         return Draft(subject, inquiry.baseline)
     cells = list(inquiry.cells.values())
+    if missing := missing_code(subject.description, fleet.overlay):
+        raise BadInput(f"Missing code: {', '.join(missing)}. Give its module with --import, and packages with --with.")
     if broken := [each.problem for each in fleet.infos.values() if each.status == "broken"]:
         raise BrokenRuntime(broken[0])
     hint = f" If it is the generated {show_ports(subject.signature.inputs)}, give --inputs." * any(

@@ -17,17 +17,17 @@ from sixways.artifacts.description import Port
 from sixways.artifacts.graphs.tensors import dtype_name as proto_dtype
 from sixways.artifacts.rewrites import Blocked
 from sixways.checking.arrays import Named, cast, read_arrays, write_arrays
-from sixways.checking.subject import open_to_readers
 from sixways.converting.outcome import Converted
-from sixways.converting.ways import NEWEST
 from sixways.converting.workshop import Workshop
 from sixways.errors import BadInput
 from sixways.matrix.cells import blank
 from sixways.matrix.compare import compare
 from sixways.matrix.steps import call
+from sixways.runtimes.catalogue import NEWEST
 from sixways.runtimes.client import Worker
 from sixways.runtimes.pool import Place
 from sixways.runtimes.protocol import DTYPES, Array, Loaded, Loader, dtype_name
+from sixways.storage import open_to_readers
 
 _MAX_BYTES = 2**31 - 1024  # of a protobuf message
 

@@ -9,14 +9,14 @@ import msgspec
 
 from sixways.artifacts.model import Choice
 from sixways.artifacts.rewrites import Blocked, graphs, keras
-from sixways.checking.subject import open_to_readers
 from sixways.converting.workshop import Draft, Workshop
 from sixways.matrix.plan import Read
+from sixways.runtimes.catalogue import LAST_KERAS_2, NEWEST
 from sixways.runtimes.protocol import KERAS_LOADERS, Loader
+from sixways.storage import open_to_readers
 
 Way = Callable[[], Draft]
 
-LAST_KERAS_2, NEWEST = "py-tf2.15", "py-tf2.22"  # for steps that neither the source's nor the target's runtime has
 GRAPHS = ("savedmodel", "graphdef", "graphdef-text", "metagraph")
 _BARE = ("graphdef", "graphdef-text")
 _SAVES = {"keras-h5": ["model.save"], "keras-zip": ["model.save"], "keras-weights": ["to_json"]}
@@ -134,13 +134,11 @@ class Ways:
     def to_keras(self, format: str) -> Iterator[Way]:
         """Also to a SavedModel, for those who read it with Keras."""
         builder = self.target if self.target and "keras" in self.shop.hello(self.target).versions else None
-        if not self.target or format == "savedmodel" or self.source.format != format:
-            yield from self.exports(self.source, self.home, format, _SAVES[format], as_keras=True)[:1]
-        dumped = once(self.dumped)
-        for name in _SAVES[format]:
-            yield partial(
-                self.rebuilt, dumped, builder or (self.home if format != "keras-zip" else NEWEST), format, name
-            )
+        plain = self.exports(self.source, self.home, format, _SAVES[format], as_keras=True)[:1]
+        runtime, dumped = builder or (self.home if format != "keras-zip" else NEWEST), once(self.dumped)
+        rebuilt = [partial(self.rebuilt, dumped, runtime, format, name) for name in _SAVES[format]]
+        # Who names another Keras wants a file that it wrote.
+        yield from [*rebuilt, *plain] if builder not in (None, self.home) else [*plain, *rebuilt]
 
     def to_graph(self, format: str, optimize: bool) -> Iterator[Way]:
         source = self.source

@@ -14,9 +14,10 @@ from sixways.checking.subject import stage
 from sixways.converting.outcome import Converted
 from sixways.converting.proof import prove
 from sixways.converting.tensors import read_through
-from sixways.converting.ways import NEWEST, Ways
+from sixways.converting.ways import Ways
 from sixways.converting.workshop import Workshop
 from sixways.errors import BadInput
+from sixways.runtimes.catalogue import NEWEST
 from sixways.runtimes.protocol import DTYPES, Loader
 
 

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from sixways.checking.arrays import Named, show_ports
 from sixways.checking.baseline import Baseline, take_baseline
 from sixways.checking.judge import calls_for
 from sixways.checking.pairing import pair_inputs
-from sixways.checking.subject import Subject, open_to_readers
+from sixways.checking.subject import Subject
 from sixways.errors import BadInput, BrokenRuntime
 from sixways.matrix import steps
 from sixways.matrix.cells import Bench, blank
@@ -28,6 +28,7 @@ from sixways.runtimes.client import Worker
 from sixways.runtimes.pool import Place
 from sixways.runtimes.prepare import Fleet
 from sixways.runtimes.protocol import KERAS_LOADERS, Exported, Hello, Loader, Route, dtype_name
+from sixways.storage import open_to_readers
 
 Made = TypeVar("Made")
 
@@ -131,15 +132,23 @@ class Workshop:
         made = self.adopt(draft, Path(told.path), choice, same_order=bool(told.outputs)).saying(said)
         return replace(made, subject=replace(made.subject, writer=read.reader, route=route.name))
 
-    def rewrite(self, draft: Draft, change: Callable[[Path], Rewritten], choice: Choice | None = None) -> Draft:
-        """Without a `choice`, the result is called as the draft is."""
+    def rewrite(
+        self,
+        draft: Draft,
+        change: Callable[[Path], Rewritten],
+        choice: Choice | None = None,
+        told: Mapping[str, str] | None = None,
+    ) -> Draft:
+        """Without a `choice`, the result is called as the draft is. `told` gives the new names of its inputs."""
         folder = self.folder()
         done = change(folder)
         open_to_readers(folder)
         same = choice_of(draft.signature) if choice is None else choice
-        return self.adopt(draft, done.path, same, same_order=bool(same.fetches)).saying(*done.changes)
+        return self.adopt(draft, done.path, same, bool(same.fetches) and not told, told).saying(*done.changes)
 
-    def adopt(self, draft: Draft, path: Path, choice: Choice, same_order: bool) -> Draft:
+    def adopt(
+        self, draft: Draft, path: Path, choice: Choice, same_order: bool, told: Mapping[str, str] | None = None
+    ) -> Draft:
         """A file that was made from the draft. With `same_order`, its ends are the draft's, and take their names."""
         try:
             model = self._stack.enter_context(open_model(path))
@@ -150,7 +159,7 @@ class Workshop:
         if same_order:
             inputs, outputs = _renamed(signature.inputs, before.inputs), _renamed(signature.outputs, before.outputs)
             signature = msgspec.structs.replace(signature, inputs=inputs, outputs=outputs)
-        pairs = pair_inputs(signature.inputs, before.inputs, {}, in_order=True)
+        pairs = pair_inputs(signature.inputs, before.inputs, told or {}, in_order=True)
         if pairs is None or model.unrunnable:
             taken = f"It takes {show_ports(signature.inputs)}, and the model takes {show_ports(before.inputs)}."
             raise Blocked(f"What was written cannot be used. {model.unrunnable or taken}")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from sixways.cases.features import all_features, features, tensor_features
+from sixways.findings.baseline import regressions
 from sixways.findings.boundaries import boundaries
 from sixways.findings.causes import Causes, Named, advise
 from sixways.findings.expectations import Expectations, stale
@@ -15,11 +16,16 @@ from sixways.results import FAILURES, Cell, Finding, Rank, Results
 def explain(results: Results, expectations: Expectations) -> None:
     """Findings that `results` already has keep their shrunk case."""
     by_finding, by_case = defaultdict(list), defaultdict(list)
+    regressed = {cell.key: cell for cell in regressions(results.cells, results.baselines)} if results.baselines else {}
+    for cell in regressed.values():
+        cell.finding = cell.finding or Causes(lambda id: results.runtimes[id].versions).name(cell).id
+    expectations = {} if results.baselines else expectations
     for cell in results.cells:
         by_case[cell.case].append(cell)
         if cell.finding:
             by_finding[cell.finding].append(cell)
-            cell.expected = cell.finding in expectations and expectations[cell.finding].covers(cell)
+            covered = cell.finding in expectations and expectations[cell.finding].covers(cell)
+            cell.expected = cell.key not in regressed if results.baselines else covered
 
     findings = {id: _finding(cells, results) for id, cells in by_finding.items()}
     for id, finding in findings.items():

@@ -15,10 +15,10 @@ from sixways.errors import BrokenRuntime
 from sixways.matrix import steps
 from sixways.matrix.compare import Comparison
 from sixways.matrix.plan import Read
-from sixways.matrix.steps import Artifact, NoReference, Reference
+from sixways.matrix.steps import Artifact, Reference
 from sixways.matrix.tolerance import unjudgeable
 from sixways.results import Cell, Verdict
-from sixways.runtimes.client import StepFailed, Worker
+from sixways.runtimes.client import NoReference, StepFailed, Worker
 from sixways.runtimes.pool import Place, Pool
 from sixways.runtimes.protocol import Loader, Route
 from sixways.text import printable

@@ -1,8 +1,8 @@
 """Turn a user's options into the cases and runtimes of a run, or refuse them before anything is built."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -16,6 +16,7 @@ from sixways.matrix.shards import parse_shard
 from sixways.results import FORMATS, Shard
 from sixways.runtimes.catalogue import Catalogue, select
 from sixways.runtimes.known import find_runtimes
+from sixways.runtimes.overlays import Overlay
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Options:
     readers: Sequence[str] = ()
     shard: str = "1/1"
     minutes: float | None = None
+    baseline: str | None = None
+    overlay: Overlay = field(default_factory=Overlay)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Scope:
     readers: Sequence[str]
     shard: Shard
     minutes: float | None
+    baselines: Mapping[str, str] = field(default_factory=dict)
 
 
 def resolve(options: Options, catalogue: Catalogue) -> Scope:
@@ -53,7 +57,7 @@ def resolve(options: Options, catalogue: Catalogue) -> Scope:
     usual = select(profile.runtimes, catalogue, "runtime")
     today = int(datetime.now(UTC).strftime("%Y%m%d"))
     seed = options.seed if options.seed is not None else today if profile.daily else 0
-    return Scope(
+    scope = Scope(
         profile=options.profile,
         seed=seed,
         shard=parse_shard(options.shard),
@@ -65,6 +69,28 @@ def resolve(options: Options, catalogue: Catalogue) -> Scope:
         readers=find_runtimes(options.readers, catalogue, "reader") or usual,
         cases=list({case.id: case for case in _cases(options, profile, seed)}.values()),
     )
+    if options.baseline:
+        return _against_baseline(scope, options, catalogue)
+    catalogue |= {
+        id: options.overlay.over(catalogue[id]) for id in (*scope.writers, *scope.readers) if options.overlay.added
+    }
+    return scope
+
+
+def _against_baseline(scope: Scope, options: Options, catalogue: Catalogue) -> Scope:
+    """The candidate is the baseline with the overlay, or else the one named writer. Each reads the other's files."""
+    [baseline, *more] = find_runtimes([options.baseline or ""], catalogue, "writer")
+    [candidate, *others] = scope.writers if options.writers else [baseline]
+    if more or others or (candidate == baseline and not options.overlay.added):
+        raise BadInput(
+            "--baseline takes one runtime, and compares it with itself --with a package, or with one --writer."
+        )
+    if options.overlay.added:
+        row, candidate = catalogue[candidate], f"{candidate}-with"
+        # It keeps the row's id, and with it the locks and the build.
+        catalogue[candidate] = options.overlay.over(row)
+    readers = list(dict.fromkeys([baseline, candidate, *(scope.readers if options.readers else ())]))
+    return replace(scope, writers=[baseline, candidate], readers=readers, baselines={candidate: baseline})
 
 
 def _cases(options: Options, profile: Profile, seed: int) -> list[Case]:

@@ -47,7 +47,7 @@ def run_matrix(
     shrink: bool,
 ) -> Results:
     results = Results(seed=scope.seed, profile=scope.profile, started=datetime.now(UTC).isoformat(timespec="seconds"))
-    results.shard = scope.shard
+    results.shard, results.baselines = scope.shard, dict(scope.baselines)
     watcher.say(f"Profile {scope.profile}, seed {scope.seed}.")
     ids = [id for id in catalogue if id in scope.writers or id in scope.readers]
     started = time.monotonic()
@@ -117,8 +117,9 @@ class _Recorder:
 def _run_cells(scope: Scope, pool: Pool, results: Results, watcher: Watcher) -> None:
     deadline = time.monotonic() + 60 * (scope.minutes or float("inf"))
     plan = _plan(scope, pool, results)
-    readers = (id for id in scope.readers if id in pool.hellos)
-    selector = Selector(plan, twin_reads({id: pool.hellos[id] for id in readers})) if scope.minutes and plan else None
+    twins = twin_reads({id: pool.hellos[id] for id in scope.readers if id in pool.hellos})
+    # Against a baseline both must run the same cells, so they go in their order.
+    selector = Selector(plan, twins) if scope.minutes and plan and not scope.baselines else None
     if not selector:
         results.cases = {case.id: case for case in scope.cases}
     watcher.begin(sum(job.size for job in plan), scope.minutes)

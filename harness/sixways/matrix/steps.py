@@ -16,7 +16,7 @@ from sixways.cases.model import Case, input_name
 from sixways.errors import BrokenRuntime
 from sixways.matrix.compare import Comparison, compare
 from sixways.matrix.tolerance import SHAKES, Scale, measure
-from sixways.runtimes.client import StepFailed, Worker
+from sixways.runtimes.client import NoReference, StepFailed, Worker
 from sixways.runtimes.protocol import (
     Array,
     Built,
@@ -31,10 +31,6 @@ from sixways.runtimes.protocol import (
 )
 
 SHUFFLED = "The file lists its inputs in another order."
-
-
-class NoReference(Exception):
-    """The case gives no evidence in this writer."""
 
 
 @dataclass(frozen=True)

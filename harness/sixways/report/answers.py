@@ -29,7 +29,7 @@ def cell_rows(cells: Sequence[Cell]) -> list[list[str]]:
         *(
             [
                 cell.reader or "",
-                cell.loader or "",
+                (f"{cell.format}/{cell.route} " if cell.writer != "file" else "") + (cell.loader or ""),
                 cell.verdict + " (reference)" * cell.reference,
                 "" if cell.max_abs_error is None else f"{cell.max_abs_error:.2g}",
                 *map(milliseconds, (cell.load_seconds, cell.first_call_seconds, cell.warm_call_seconds)),

@@ -50,6 +50,8 @@ def _capped(lines: list[str]) -> list[str]:
 
 def gate_sections(results: Results) -> Sections:
     new = [f"{each.title} [{id}; {each.new_cells:,} cells]" for id, each in results.findings.items() if each.new_cells]
+    if results.baselines:
+        return {f"Regressions against {', '.join(set(results.baselines.values()))}": _capped(new) or ["None."]}
     sections = {"New findings": new, "Expected to fail, and now passing": results.stale}
     return {
         f"{heading} (`sixways accept` records this)": _capped(lines) for heading, lines in sections.items() if lines

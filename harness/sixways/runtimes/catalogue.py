@@ -7,6 +7,17 @@ import msgspec
 
 from sixways.errors import BadInput
 
+# For work that needs some TensorFlow, and no particular one.
+LAST_KERAS_2, NEWEST = "py-tf2.15", "py-tf2.22"
+
+
+class Added(msgspec.Struct, frozen=True):
+    """What `--with` and `--import` lay over a runtime."""
+
+    requirements: tuple[str, ...]
+    folder: str  # on the path before all else
+    content: str  # a hash of that folder
+
 
 class Runtime(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """`docs/runtimes.md` describes the fields."""
@@ -23,6 +34,7 @@ class Runtime(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     exact: bool = False
     floating: bool = False
     locks: str | None = None  # the folder of its locks, if they are kept anywhere but in the cache
+    added: Added | None = None
 
 
 Catalogue = dict[str, Runtime]

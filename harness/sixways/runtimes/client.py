@@ -21,6 +21,10 @@ _LOG_BYTES = 3000
 _OUR_TROUBLE = re.compile("No space left on device|Disk quota exceeded|Too many open files")
 
 
+class NoReference(Exception):
+    """The step gives no evidence either way."""
+
+
 class StepFailed(Exception):
     """The runtime under test failed at a step."""
 
@@ -62,6 +66,8 @@ class Worker:
         except (ValueError, msgspec.DecodeError) as error:
             self.stop()
             raise BrokenRuntime(f"The worker answered `{command}` with {line[:200]!r}: {error}") from error
+        if reply.fault == "code":
+            raise NoReference(f"Missing code. {reply.message}")
         if reply.fault == "worker" or _OUR_TROUBLE.search(reply.message):
             raise BrokenRuntime(f"The worker failed in `{command}`: {reply.message}")
         raise StepFailed("error", command, reply.message)

@@ -111,6 +111,7 @@ class DockerLauncher:
     def start(self, recipe: Recipe, shared: Path, scratch: Path) -> Container:
         user = (os.getuid(), os.getgid()) if os.getuid() else (_NOBODY, _NOBODY)
         os.chown(scratch, *user)
+        seen = [str(shared), *([recipe.runtime.added.folder] if recipe.runtime.added else [])]
         limits = self._client.create_host_config(
             network_mode="none",
             read_only=True,
@@ -123,7 +124,7 @@ class DockerLauncher:
             auto_remove=True,
             log_config=docker.types.LogConfig(type="none"),
             mounts=[
-                docker.types.Mount(str(shared), str(shared), type="bind", read_only=True),
+                *(docker.types.Mount(folder, folder, type="bind", read_only=True) for folder in seen),
                 docker.types.Mount(str(scratch), str(scratch), type="bind"),
             ],
         )

@@ -47,7 +47,7 @@ def _add_rows(catalogue: Catalogue, rows: Mapping[str, Mapping[str, Any]], file:
                 raise ValueError("sixways has a runtime of that name; choose another")
             if dotted := next((key for key, value in row.items() if isinstance(value, dict)), None):
                 raise ValueError(f'an id with a dot needs quotes, as in "{id}.{dotted}"')
-            runtime = msgspec.convert({**row, "id": id, "locks": str(locks)}, Runtime)
+            runtime = msgspec.convert({**row, "id": id, "locks": str(locks), "added": None}, Runtime)
             _check(runtime, catalogue)
         except (ValueError, msgspec.ValidationError) as error:
             raise BadInput(f"Bad runtime {id!r} in {file}: {str(error).splitlines()[0]}.") from error

@@ -1,6 +1,7 @@
 """Locks: the exact packages of one environment, with hashes and without URLs."""
 
 import asyncio
+import re
 import subprocess
 import sys
 import tempfile
@@ -156,7 +157,7 @@ def resolve_wheels(wanted: Wanted) -> list[dict[str, Any]]:
             command, input="\n".join(wanted.packages), cwd=folder, env=variables, capture_output=True, text=True
         )
     if done.returncode:
-        failure = Unresolvable if "No solution found" in done.stderr else BrokenRuntime
+        failure = Unresolvable if re.search("No solution found|Failed to build", done.stderr) else BrokenRuntime
         raise failure(f"Cannot resolve {', '.join(wanted.packages)}: {' '.join(done.stderr.split())}")
     return list(tomllib.loads(done.stdout)["packages"])
 

@@ -10,10 +10,13 @@ from sixways.errors import BrokenRuntime
 from sixways.results import RuntimeInfo
 from sixways.runtimes.catalogue import Catalogue
 from sixways.runtimes.launcher import Launcher
+from sixways.runtimes.locks import Unresolvable
+from sixways.runtimes.overlays import Overlay
 from sixways.runtimes.pool import STEP_DEADLINE, Pool
 from sixways.runtimes.protocol import Hello
 from sixways.runtimes.recipe import Recipe, make_recipe, unsupported, worker_kind
 from sixways.runtimes.smoke import CannotImport
+from sixways.text import shortened
 
 Say = Callable[[str], None]
 
@@ -26,9 +29,11 @@ class Fleet:
     ) -> None:
         self.catalogue = catalogue
         self.say = say
+        self.overlay = Overlay()  # on every Python runtime; to be set before any is asked for
         self.infos: dict[str, RuntimeInfo] = {}  # of those that were asked for
         self._recipes: dict[str, Recipe] = {}
         self._locks: dict[str, threading.RLock] = {}
+        self._plain: dict[str, Recipe] = {}
         self._announced: set[str] = set()
         self.pool = Pool(launcher, self._recipes, jobs, deadline)
 
@@ -39,12 +44,12 @@ class Fleet:
         self.pool.__exit__()
 
     def recipe(self, id: str) -> Recipe | None:
-        """None where this platform has no build of it."""
+        """To plan by, so without the overlay. None where this platform has no build of it."""
         platform = self.pool.launcher.platform
         with self._locks.setdefault(id, threading.RLock()):
-            if id not in self._recipes and not unsupported(self.catalogue[id], self.catalogue, platform):
-                self._recipes[id] = make_recipe(self.catalogue[id], self.catalogue, platform)
-        return self._recipes.get(id)
+            if id not in self._plain and not unsupported(self.catalogue[id], self.catalogue, platform):
+                self._plain[id] = make_recipe(self.catalogue[id], self.catalogue, platform)
+        return self._plain.get(id)
 
     def enlist(self, ids: Sequence[str]) -> None:
         """Say what these will download."""
@@ -54,10 +59,13 @@ class Fleet:
             runtime = self.catalogue[id]
             info = self.infos[id] = RuntimeInfo(language=worker_kind(runtime).language, backend=launcher.name)
             with self._blaming(id):
-                if recipe := self.recipe(id):
-                    info.recipe, info.python, info.requirements = recipe.digest, recipe.python, recipe.requirements
-                else:
+                if not (recipe := self.recipe(id)):
                     info.status, info.problem = "skipped", unsupported(runtime, self.catalogue, launcher.platform) or ""
+                    continue
+                if self.overlay.added:
+                    recipe = make_recipe(self.overlay.over(runtime), self.catalogue, launcher.platform)
+                self._recipes[id] = recipe
+                info.recipe, info.python, info.requirements = recipe.identity, recipe.python, recipe.requirements
         wanted = (each for id in new if id in self._recipes for each in launcher.missing(self._recipes[id]))
         if missing := {each.folder: each for each in wanted if each.folder not in self._announced}:
             self._announced |= missing.keys()
@@ -78,6 +86,10 @@ class Fleet:
                     info.versions = self.pool.greet(id).versions
         return self.pool.hellos.get(id)
 
+    def warm(self, ids: Sequence[str]) -> None:
+        """Start these while other work goes on."""
+        threading.Thread(target=lambda: list(map(self.ready, ids)), daemon=True).start()
+
     @contextmanager
     def threads(self) -> Iterator[ThreadPoolExecutor]:
         """One a job. An interrupt does not wait for them."""
@@ -93,6 +105,8 @@ class Fleet:
             yield
         except (BrokenRuntime, OSError) as error:
             self.infos[id].status, self.infos[id].problem = "broken", str(error)
+            if isinstance(error, Unresolvable) and (self.overlay.added or self.catalogue[id].added):
+                self.infos[id].status, self.infos[id].problem = "skipped", shortened(str(error), 400)
             if isinstance(error, CannotImport) and self.catalogue[id].floating:
                 _excuse(self.infos[id], self._recipes[id], error)
 

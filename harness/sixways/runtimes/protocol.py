@@ -74,7 +74,7 @@ class Loader(msgspec.Struct, frozen=True, omit_defaults=True):
 class Reply(msgspec.Struct, frozen=True, kw_only=True):
     id: int
     ok: bool
-    fault: Literal["runtime", "worker"] = "worker"
+    fault: Literal["runtime", "worker", "code"] = "worker"
     message: str = ""
     seconds: float = 0.0
 

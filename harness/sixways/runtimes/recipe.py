@@ -99,6 +99,11 @@ class Recipe:
         return digest([each.lock.digest for each in self.environments], self.sources)
 
     @property
+    def identity(self) -> str:
+        """With the user's own files, which are mounted and not built in."""
+        return digest(self.digest, self.runtime.added.content) if self.runtime.added else self.digest
+
+    @property
     def folder(self) -> str:
         return f"workers/{self.runtime.id}-{self.digest}"
 
@@ -114,11 +119,13 @@ class Recipe:
 
     def variables(self, root: PurePath, scratch: Path) -> dict[str, str]:
         """A worker's whole environment. The user's own Python and Keras settings would change verdicts."""
+        path = [self.runtime.added.folder] if self.runtime.added else []
+        path += [str(root / self.overlay.folder)] if self.overlay else []
         return {
             # Old OpenBLAS builds compute wrong results on some processors unless these name a kernel.
             **{name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")},
             **dict.fromkeys(_THREAD_SETTINGS, "1"),
-            **({"PYTHONPATH": str(root / self.overlay.folder)} if self.overlay else {}),
+            **({"PYTHONPATH": ":".join(path)} if path else {}),
             "PATH": f"{root / self.environment.folder}/bin:/usr/bin:/bin",
             "HOME": str(scratch),
             "TMPDIR": str(scratch),
@@ -176,11 +183,17 @@ def make_recipe(
     base = catalogue[runtime.base or runtime.id]
     main = packages(base, conda=(f"python={base.python}",))
     overlay = toolchain = None
-    if runtime.base and runtime.packages:
-        overlay = packages(runtime, over=tuple(package.pin for package in main.lock.python))
+    pins = tuple(package.pin for package in main.lock.python)
+    if runtime.added and runtime.added.requirements:
+        wanted = (*(runtime.packages if runtime.base else ()), *runtime.added.requirements)
+        # What asks for `tensorflow` is served by the `tensorflow-cpu` that is there.
+        pins += tuple(pin.replace("-cpu", "") for pin in pins if pin.startswith("tensorflow-cpu=="))
+        overlay = packages(Runtime(id=f"{runtime.id}-with", packages=wanted), over=pins)
+    elif runtime.base and runtime.packages:
+        overlay = packages(runtime, over=pins)
     if kind.toolchain:
-        wanted = Wanted(platform=platform, conda=kind.toolchain)
-        toolchain = environment(f"toolchain-{runtime.worker}", IMAGES / "locks", wanted)
+        tools = Wanted(platform=platform, conda=kind.toolchain)
+        toolchain = environment(f"toolchain-{runtime.worker}", IMAGES / "locks", tools)
     return Recipe(runtime, kind, main, overlay, toolchain)
 
 

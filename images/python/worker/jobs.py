@@ -10,8 +10,7 @@ from typing import Any, Dict, List, Optional
 
 import numpy as np
 
-import worker.formats
-import worker.sources  # noqa: F401
+import worker.formats  # noqa: F401
 from worker.filling import still_seeded
 from worker.forking import CAN_FORK
 from worker.libraries import VERSIONS, keras
@@ -19,6 +18,7 @@ from worker.models import keras_labels
 from worker.provided import call_with
 from worker.reference import take_reference
 from worker.registry import LOADERS, ROUTES, Runner
+from worker.sources import run_loader
 from worker.tensors import decode, dtype_name, encode
 
 Message = Dict[str, Any]
@@ -79,7 +79,7 @@ class Jobs:
     def load(self, request: Message) -> Message:
         self._begin()
         values = {**request, "cleanup": self._cleanup, "seed": DECOY_SEED}
-        self._runner = runner = call_with(LOADERS[request["format"], request["loader"]].function, values)
+        self._runner = runner = run_loader(values)
         reply: Message = {"inputs": list(runner.inputs), "outputs": list(runner.outputs)}
         if runner.model is not None:
             reply["labels"] = keras_labels(runner.model)

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import IO, Any, Dict
 
 from worker.forking import fork_and_wait
-from worker.refusal import Refusal
+from worker.refusal import MissingCode, Refusal
 
 Message = Dict[str, Any]
 
 _OURS = str(Path(__file__).parent)
 _UNDER_TEST = re.compile(
-    r"/(tensorflow\w*|keras|tf_keras|tf2onnx|ai_edge_litert|tflite_runtime|onnxruntime|google/protobuf)/"
+    r"/(tensorflow\w*|keras|tf_keras|tf2onnx|ai_edge_litert|tflite_runtime|onnxruntime|google/protobuf|overlay)/"
 )
 
 
@@ -27,6 +27,8 @@ def _describe(error: BaseException) -> str:
 
 def _failure(error: Exception) -> Message:
     """The runtime is at fault only if the error came from inside it: NumPy and the standard library work for us."""
+    if isinstance(error, MissingCode):
+        return {"ok": False, "fault": "code", "message": _describe(error)}
     files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
     ours = files[-1].startswith(_OURS) or not any(map(_UNDER_TEST.search, files))
     if isinstance(error, Refusal) or not (ours or isinstance(error, (MemoryError, ModuleNotFoundError))):

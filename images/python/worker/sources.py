@@ -5,6 +5,7 @@ from typing import Any, Dict, List
 
 from worker.graphs import Frozen, tensor_names, trace
 from worker.libraries import satisfied, tf, v1
+from worker.own_code import import_own
 from worker.provided import call_with, provides
 from worker.refusal import Refusal
 from worker.registry import LOADERS, Runner
@@ -12,11 +13,15 @@ from worker.registry import LOADERS, Runner
 Message = Dict[str, Any]
 
 
+def run_loader(values: Message) -> Runner:
+    import_own(values.get("imports", []), values["loader"])
+    runner: Runner = call_with(LOADERS[values["format"], values["loader"]].function, values)
+    return runner
+
+
 @provides("loaded", of="keras graph")
 def load_source(cleanup: ExitStack, source: Message) -> Runner:
-    values = {**source, "cleanup": cleanup}
-    runner: Runner = call_with(LOADERS[source["format"], source["loader"]].function, values)
-    return runner
+    return run_loader({**source, "cleanup": cleanup})
 
 
 @provides("specs", of="keras graph")
