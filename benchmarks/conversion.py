@@ -1,6 +1,6 @@
 """How many of the matrix's load errors does `convert` mend? Usage: `conversion.py CASES [SEED] [graphs|keras]`.
 
-Each generated case is exported by one route of each format and writer, in turn, and read by every loader. For each
+In each group, a generated case is exported by one writer and route, in turn, and read by every loader. For each
 load error, the file is converted for that reader and loader. The result is then read as a cell of the matrix, against
 the writer's in-memory output, which `convert` never saw.
 """
@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -55,6 +56,9 @@ def mend(
     with ExitStack() as stack:
         try:
             model = stack.enter_context(open_model(request.model))
+            if any(port.shape is None for port in model.choose(choice).inputs):  # a user would have to say
+                names = [port.name for port in model.choose(choice).inputs]
+                request = replace(request, inputs=dict(zip(names, reference.inputs[0], strict=True)))
             made = convert_model(Workshop(fleet, stack), model, Goal(request=request, out=Path(Path(told.path).name)))
         except (NoWay, Blocked, BadInput) as error:
             yield from [("not converted", shortened(str(error).partition("\n")[2] or str(error), 230))] * len(reads)
@@ -102,7 +106,11 @@ def measure(fleet: Fleet, count: int, seed: int, only: str = "") -> list[Row]:
     for group, writers, readers, formats in (each for each in LANES if each[0].startswith(only)):
         writing, reading = ({id: hello for id in ids if (hello := fleet.ready(id))} for ids in (writers, readers))
         number = {case.id: index for index, case in enumerate(cases)}
-        tasks += [(group, job, number[job.case.id]) for job in Space(writing, reading, formats).jobs(cases)]
+        tasks += [
+            (group, job, number[job.case.id] // len(writers))
+            for job in Space(writing, reading, formats).jobs(cases)
+            if job.writer == writers[number[job.case.id] % len(writers)]
+        ]
     with fleet.threads() as threads:
         return [row for rows in threads.map(lambda task: try_job(fleet, *task), tasks) for row in rows]
 

@@ -6,10 +6,8 @@ from functools import partial
 
 import msgspec
 
-from sixways.artifacts.description import Port
 from sixways.artifacts.rewrites import Blocked, graphs
 from sixways.checking.arrays import Named
-from sixways.checking.judge import calls_for
 from sixways.converting.goal import QUANTIZATIONS
 from sixways.converting.ways import GRAPHS, Way, Ways, first_of, once
 from sixways.converting.workshop import Draft
@@ -75,10 +73,5 @@ def _one_at_a_time(ways: Ways, frozen: Draft) -> Draft:
         for index, call in enumerate(baseline.calls[:2])
     ]
     frozen = replace(frozen, baseline=ways.shop.rebase(baseline.subject, baseline.read, baseline, [rows]))
-    [call, *_] = calls_for(frozen.subject, frozen.baseline)
-    feeds: list[Port] = [
-        msgspec.structs.replace(port, shape=(1, *(port.shape or call[port.name].shape)[1:])) for port in ports
-    ]
-    fetches = [port.tensor for port in frozen.signature.outputs]
-    fixed = ways.shop.rewrite(frozen, partial(graphs.cut, frozen.subject.model, feeds, fetches))
-    return replace(fixed, changes=(*frozen.changes, "The batch size is fixed at 1."))
+    feeds = [msgspec.structs.replace(port, shape=(1, *(port.shape or ())[1:])) for port in ports]
+    return ways.shop.rewrite(frozen, partial(graphs.fix_batch, frozen.subject.model, feeds))
