@@ -35,6 +35,12 @@ class Runtime(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     floating: bool = False
     locks: str | None = None  # the folder of its locks, if they are kept anywhere but in the cache
     added: Added | None = None
+    command: tuple[str, ...] = ()  # a reader of the user's own has either or both of these, and nothing to build
+    image: str | None = None
+
+    @property
+    def own(self) -> bool:
+        return bool(self.command or self.image)
 
 
 Catalogue = dict[str, Runtime]

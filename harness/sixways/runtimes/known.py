@@ -49,6 +49,12 @@ def _add_rows(catalogue: Catalogue, rows: Mapping[str, Mapping[str, Any]], file:
                 raise ValueError(f'an id with a dot needs quotes, as in "{id}.{dotted}"')
             runtime = msgspec.convert({**row, "id": id, "locks": str(locks), "added": None}, Runtime)
             _check(runtime, catalogue)
+            if not runtime.image:  # it starts in a folder of its own
+                words = (
+                    str(file.parent / each) if (file.parent / each).is_file() else each for each in runtime.command
+                )
+                runtime = msgspec.structs.replace(runtime, command=tuple(words))
+            runtime = msgspec.structs.replace(runtime, worker="own") if runtime.own else runtime
         except (ValueError, msgspec.ValidationError) as error:
             raise BadInput(f"Bad runtime {id!r} in {file}: {str(error).splitlines()[0]}.") from error
         catalogue[id] = runtime
@@ -57,6 +63,10 @@ def _add_rows(catalogue: Catalogue, rows: Mapping[str, Mapping[str, Any]], file:
 def _check(runtime: Runtime, catalogue: Catalogue) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", runtime.id):
         raise ValueError("an id has up to 64 letters, digits, dots, dashes and underscores")
+    if runtime.own:
+        if msgspec.structs.replace(runtime, command=(), image=None, locks=None) != Runtime(id=runtime.id):
+            raise ValueError("a reader with a `command` or an `image` takes no other field")
+        return
     workers = sorted(path.parent.name for path in IMAGES.glob("*/worker.toml"))
     if runtime.worker not in workers:
         raise ValueError(f"`worker` is one of {', '.join(workers)}")

@@ -68,7 +68,11 @@ class Recipe:
 
     @property
     def python(self) -> str:
-        return next(package.version for package in self.environment.lock.conda if package.name == "python")
+        return (
+            next(package.version for package in self.environment.lock.conda if package.name == "python")
+            if self.environment.lock.conda
+            else ""
+        )
 
     @property
     def requirements(self) -> list[str]:
@@ -138,11 +142,15 @@ class Recipe:
 
 
 def worker_kind(runtime: Runtime) -> WorkerKind:
+    if runtime.own:
+        return WorkerKind("own", runtime.command)
     text = (IMAGES / runtime.worker / "worker.toml").read_text(encoding="utf-8")
     return msgspec.convert(tomllib.loads(text), WorkerKind)
 
 
 def unsupported(runtime: Runtime, catalogue: Catalogue, platform: str) -> str | None:
+    if runtime.own:
+        return None
     if platform == "linux-64" or (catalogue[runtime.base or runtime.id].macos and not worker_kind(runtime).toolchain):
         return None
     return f"It has no build for {platform}; `--backend docker` runs it."
@@ -180,6 +188,8 @@ def make_recipe(
         return environment(row.id, row.locks, wanted)
 
     kind = worker_kind(runtime)
+    if runtime.own:
+        return Recipe(runtime, kind, Environment(runtime.id, Lock(Wanted(platform=platform), (), ())), None, None)
     base = catalogue[runtime.base or runtime.id]
     main = packages(base, conda=(f"python={base.python}",))
     overlay = toolchain = None
