@@ -56,7 +56,7 @@ def open_tflite(path: Path) -> Model:
         written_by = _written_by(metadata)
         root.Description()
         flex = {op for op in custom if op.startswith("Flex")}
-        flex_ops = {op[4:] for op in flex} | (set(_flex_ops(subgraphs, names)) if flex else set())
+        flex_ops = {op[4:] for op in flex} | ({node.op for node in _flex_nodes(subgraphs, names)} if flex else set())
     used = {step.op for graph in graphs for step in graph.steps}
     notes = []
     if flex:
@@ -83,6 +83,19 @@ def open_tflite(path: Path) -> Model:
         choose=chooser(path.name, "a TFLite model", signatures),
         nodes=lambda: [(step.op, one.tensors[i]) for one in graphs for step in one.steps for i in step.outputs],
     )
+
+
+def operators(path: Path) -> tuple[dict[str, list[int]], list[Any]]:
+    """The versions of each built-in that it lists, since an interpreter resolves even unused ones; its Flex nodes."""
+    with _reading(path), path.open("rb") as file:
+        root = tflite.Model.GetRootAs(_Mapped(file.fileno(), 0, access=mmap.ACCESS_READ), 0)
+        codes = _each(root, "OperatorCodes")
+        names = [_op(code) for code in codes]
+        builtins: dict[str, list[int]] = {}
+        for name, version in sorted({(_op(code), code.Version()) for code in codes if not code.CustomCode()}):
+            builtins.setdefault(name, []).append(version)
+        flex = any(name.startswith("Flex") for name in names)
+        return builtins, list(_flex_nodes(_each(root, "Subgraphs"), names)) if flex else []
 
 
 @contextmanager
@@ -195,7 +208,7 @@ def _written_by(metadata: dict[str, bytes]) -> dict[str, str]:
     return {name: version for name, version in versions.items() if version}
 
 
-def _flex_ops(subgraphs: list[Any], names: list[str]) -> Iterator[str]:
+def _flex_nodes(subgraphs: list[Any], names: list[str]) -> Iterator[Any]:
     """The delegate runs the op that an operator's options name, whatever the operator is called."""
     from flatbuffers import flexbuffers
     from google.protobuf.message import DecodeError
@@ -205,8 +218,11 @@ def _flex_ops(subgraphs: list[Any], names: list[str]) -> Iterator[str]:
         for operator in _each(subgraph, "Operators"):
             if names[operator.OpcodeIndex()].startswith("Flex") and operator.CustomOptionsLength():
                 options = flexbuffers.GetRoot(operator.CustomOptionsAsNumpy().tobytes()).AsVector
-                yield options[0].AsString
                 try:
-                    yield NodeDef.FromString(bytes(options[1].AsStringBytes)).op
+                    node = NodeDef.FromString(bytes(options[1].AsStringBytes))
                 except DecodeError:
                     raise ValueError from None
+                if node.op:
+                    yield node
+                if node.op != options[0].AsString:
+                    yield NodeDef(op=options[0].AsString, attr=node.attr)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from sixways.artifacts.android import android_answers, android_needs
 from sixways.artifacts.description import Port, Signature
 from sixways.artifacts.model import Model
 
@@ -26,7 +27,10 @@ _WIDTH = 100
 
 
 def render_json(model: Model, nodes: bool) -> str:
-    whole = msgspec.structs.asdict(model.description) | {"unrunnable": model.unrunnable}
+    whole = msgspec.structs.asdict(model.description) | {
+        "unrunnable": model.unrunnable,
+        "android": android_needs(model),
+    }
     if nodes:
         whole["nodes"] = [{"op": op, **msgspec.structs.asdict(port)} for op, port in model.nodes()]
     return json.dumps(whole, indent=2, default=msgspec.structs.asdict)
@@ -35,12 +39,11 @@ def render_json(model: Model, nodes: bool) -> str:
 def render_text(model: Model, nodes: bool) -> str:
     about = model.description
     writers = dict(about.written_by)
-    oldest = writers.pop("tflite_runtime", "")
+    writers.pop("tflite_runtime", "")  # no writer: the Android answers give it
     facts = {
         "format": f"{about.format}, {_FORMATS.get(about.format, 'a model')}",
         "written by": ", ".join(f"{name} {version}".strip() for name, version in writers.items())
         or "the file does not say",
-        "needs": oldest and f"TFLite {oldest} or later",
         "size": _size(about.size),
         "files": ", ".join(model.files) if 1 < len(model.files) <= 6 and about.format != "savedmodel" else "",
         "weights": _WEIGHTS[about.weights],
@@ -56,6 +59,7 @@ def render_text(model: Model, nodes: bool) -> str:
         "Custom ops": about.custom_ops,
         "Custom layers and functions": about.custom_layers,
         "Hazards (`sixways check` runs it only in a container, or with --trust)": about.hazards,
+        "Android": android_answers(model),
         "Notes": about.notes,
         "Why it cannot run": [model.unrunnable] if model.unrunnable else [],
     }
