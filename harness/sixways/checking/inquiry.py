@@ -46,7 +46,7 @@ class Inquiry:
         if request.where_they_apply and not self.writer:
             self.named = [id for id in self.named if id in self.readers[subjects[0].id]] or self.named
         if request.loaders:
-            loaders = (each.name for id in self._pinned for each in planned_loaders(fleet.recipe(id)))
+            loaders = (each.name for id in self._pinned for each in planned_loaders(fleet, id))
             select(request.loaders, dict.fromkeys(loaders), "loader")
 
     @property
@@ -59,7 +59,7 @@ class Inquiry:
         return (self.named or self._pinned) if self.writer else [id for ids in self.readers.values() for id in ids]
 
     def _readers_of(self, subject: Subject) -> list[str]:
-        named = [id for id in self.named if may_read(self.fleet.recipe(id), subject)]
+        named = [id for id in self.named if may_read(self.fleet, id, subject)]
         if self.named and (named or subject is self.subjects[0] or self.writer):
             return named
         # A second file that no named reader takes must still run somewhere, to be compared.

@@ -1,32 +1,38 @@
 """Which runtimes can read a file, and which of them are closest to the one that wrote it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
+from sixways.checking.request import unvouched
 from sixways.checking.subject import Subject
 from sixways.findings.promises import age
 from sixways.findings.source.worker import satisfied, worker
 from sixways.runtimes.prepare import Fleet
 from sixways.runtimes.protocol import Loader, release
-from sixways.runtimes.recipe import Recipe
 
 
-def planned_loaders(recipe: Recipe | None) -> list[Loader]:
-    """Told before it is built. Its `hello` has the last word."""
-    if not recipe or recipe.kind.loaders:
+def planned_loaders(fleet: Fleet, id: str) -> Sequence[Loader]:
+    """Told before it is built, so its `hello` has the last word. A project's own reader is asked."""
+    if fleet.catalogue[id].own:
+        return hello.loaders if (hello := fleet.ready(id)) else []
+    if not (recipe := fleet.recipe(id)) or recipe.kind.loaders:
         return [Loader(*each) for each in recipe.kind.loaders.items()] if recipe else []
     declared = (entry.declared for entry in worker().loaders.values())
     return [msgspec.convert(each, Loader) for each in declared if satisfied(each["needs"], recipe.versions)]
 
 
-def may_read(recipe: Recipe | None, subject: Subject) -> bool:
-    return any(map(subject.takes, planned_loaders(recipe)))
+def may_read(fleet: Fleet, id: str, subject: Subject) -> bool:
+    runtime = fleet.catalogue[id]
+    # A command runs on this machine, whatever the backend.
+    if runtime.own and not (runtime.image or fleet.trusts) and unvouched(subject.description, fleet.overlay):
+        return False
+    return any(map(subject.takes, planned_loaders(fleet, id)))
 
 
 def usual_readers(fleet: Fleet, subject: Subject) -> list[str]:
     pinned = (id for id, runtime in fleet.catalogue.items() if not runtime.floating)
-    return [id for id in pinned if may_read(fleet.recipe(id), subject)]
+    return [id for id in pinned if may_read(fleet, id, subject)]
 
 
 def closest_first(fleet: Fleet, ids: Iterable[str], subject: Subject) -> list[str]:

@@ -52,13 +52,19 @@ def missing_code(description: Description, overlay: Overlay) -> list[str]:
     return layers + [name for name in description.custom_ops if not name.startswith("Flex")]
 
 
-def admit(model: Model, may_run_code: bool, overlay: Overlay) -> None:
-    path, hazards = model.description.path, []
-    for hazard in model.description.hazards:
+def unvouched(description: Description, overlay: Overlay) -> list[str]:
+    """Its hazards, but for naming the user's own code."""
+    hazards = []
+    for hazard in description.hazards:
         # Keras takes a name from the user's own modules before it would import the one that the file gives.
         named = re.match(r"It names (\S+)\.(\w+), outside Keras", hazard)
         if not (named and (named[1] in overlay.imports or named[2] in (overlay.defined or ()))):
             hazards.append(hazard)
+    return hazards
+
+
+def admit(model: Model, may_run_code: bool, overlay: Overlay) -> None:
+    path, hazards = model.description.path, unvouched(model.description, overlay)
     if hazards and not may_run_code and "outside Keras" in hazards[0]:
         raise BadInput(f"{path} was not run. Missing code: {hazards[0]} If it is yours, give --import MODULE.")
     if hazards and not may_run_code:

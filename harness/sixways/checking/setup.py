@@ -40,7 +40,7 @@ class Setup:
             gathered(packages, modules) as overlay,
             Fleet(launcher, load_catalogue(self.settings), self.jobs or cores(), self.say, deadline) as fleet,
         ):
-            fleet.overlay = overlay
+            fleet.overlay, fleet.trusts = overlay, self.trust
             yield fleet
 
     def admit(self, model: Model, fleet: Fleet) -> None:

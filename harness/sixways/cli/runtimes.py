@@ -6,7 +6,9 @@ import typer
 
 from sixways.cli.shared import Backend, BackendOption, Jobs
 
-app = typer.Typer(help="List, build, lock and remove runtimes. IDs take globs such as 'go-*'.", rich_markup_mode=None)
+app = typer.Typer(
+    help="List, build, test, lock and remove runtimes. IDs take globs such as 'go-*'.", rich_markup_mode=None
+)
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
 
@@ -41,6 +43,31 @@ def build(ids: Ids, backend: BackendOption = Backend.auto, jobs: Jobs = None) ->
     with prepared(choose_launcher(backend, settings, say), catalogue, chosen, jobs or cores(), say) as (_, infos):
         print_runtimes(infos)
     raise typer.Exit(BrokenRuntime.exit_status if any(each.status == "broken" for each in infos.values()) else 0)
+
+
+@app.command()
+def conform(ids: Ids, backend: BackendOption = Backend.auto) -> None:
+    """Test whether these workers speak the protocol rightly. Exits 1 if one does not."""
+    from sixways.report.terminal import print_sections, say
+    from sixways.runtimes import conformance
+    from sixways.runtimes.backends import choose_launcher
+    from sixways.runtimes.known import find_runtimes, load_catalogue
+    from sixways.runtimes.prepare import Fleet
+    from sixways.settings import load_settings
+
+    settings, failed = load_settings(), False
+    with Fleet(choose_launcher(backend, settings, say), load_catalogue(settings), 1, say) as fleet:
+        for id in find_runtimes(ids, fleet.catalogue):
+            started = conformance.Outcome(
+                "it starts, and passes its smoke test", "" if fleet.ready(id) else fleet.infos[id].problem
+            )
+            outcomes = [started, *(() if started.problem else conformance.conform(fleet.pool, id))]
+            print_sections(
+                {id: [f"FAILED {rule}: {problem}" if problem else f"ok     {rule}" for rule, problem in outcomes]}
+            )
+            failed |= any(each.problem for each in outcomes)
+            fleet.pool.retire(id)
+    raise typer.Exit(int(failed))
 
 
 @app.command()

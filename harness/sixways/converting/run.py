@@ -122,7 +122,7 @@ def _format(goal: Goal, model: Model, targets: Sequence[str], fleet: Fleet) -> s
     wanted = [goal.asked_format] if goal.asked_format else [own, "savedmodel", "tflite", "onnx"]
     if not (targets or goal.asked_format or goal.cuts):
         raise BadInput("Say what the result is for, with --for READER or --format ID.")
-    read = {id: {each.format for each in planned_loaders(fleet.recipe(id))} for id in targets}
+    read = {id: {each.format for each in planned_loaders(fleet, id)} for id in targets}
     for format in wanted:
         if all(format in formats for formats in read.values()):
             return format

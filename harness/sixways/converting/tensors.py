@@ -11,10 +11,10 @@ from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 from tensorboard.compat.proto.attr_value_pb2 import AttrValue
 from tensorboard.compat.proto.tensor_pb2 import TensorProto
-from tensorboard.compat.proto.types_pb2 import DataType
 
 from sixways.artifacts.description import Port
 from sixways.artifacts.graphs.tensors import dtype_name as proto_dtype
+from sixways.artifacts.graphs.tensors import dtype_number
 from sixways.artifacts.rewrites import Blocked
 from sixways.checking.arrays import Named, cast, read_arrays, write_arrays
 from sixways.converting.outcome import Converted
@@ -47,7 +47,7 @@ def read_through(shop: Workshop, runtime: str, loader: Loader, path: Path, names
 def _proto(name: str, array: Array) -> Any:
     if dtype_name(array) not in DTYPES or array.nbytes > _MAX_BYTES:
         raise BadInput(f"A TensorProto cannot hold {name!r}, which is {array.nbytes:,} bytes of {array.dtype}.")
-    proto = TensorProto(dtype=next(each for each in DataType.values() if proto_dtype(each) == dtype_name(array)))
+    proto = TensorProto(dtype=dtype_number(dtype_name(array)))
     for size in array.shape:
         proto.tensor_shape.dim.add(size=size)
     if array.dtype == object:

@@ -28,7 +28,7 @@ def export_again(inquiry: Inquiry, stack: ExitStack) -> None:
     # Keras can export in more ways. Of the others, only `tf.saved_model.load` can save again.
     read = max(agreeing, key=lambda each: (each.loader.name in KERAS_LOADERS, each.loader.signatures_only))
     shop, draft = Workshop(fleet, stack), Draft(first, inquiry.baseline)
-    formats = dict.fromkeys(each.format for id in inquiry.wanted for each in planned_loaders(fleet.recipe(id)))
+    formats = dict.fromkeys(each.format for id in inquiry.wanted for each in planned_loaders(fleet, id))
     for route in (
         route
         for format in formats

@@ -33,7 +33,7 @@ def shrink_new_findings(pool: Pool, results: Results, seconds: float, say: Calla
         say(f"Shrinking {len(new)} new findings, for at most {seconds:.0f} s.")
     bench = Bench(pool)
     for finding in new:
-        if time.monotonic() < deadline and finding.example.verdict != "timeout":
+        if time.monotonic() < deadline and finding.example.verdict not in ("timeout", "no-reference"):
             _Shrinker(pool, bench, results, finding, min(deadline, time.monotonic() + _SECONDS_EACH)).run()
 
 

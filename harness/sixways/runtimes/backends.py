@@ -5,6 +5,7 @@ from collections.abc import Callable
 from sixways.errors import BadInput
 from sixways.runtimes.launcher import Launcher
 from sixways.runtimes.local import LocalLauncher
+from sixways.runtimes.own import WithOwnReaders
 from sixways.settings import Settings
 
 
@@ -12,7 +13,7 @@ def choose_launcher(backend: str, settings: Settings, say: Callable[[str], None]
     launcher = _launcher(backend, settings, model_bytes)
     if backend == "auto":
         say("Backend: docker." if launcher.name == "docker" else "Backend: local, since no Docker engine can be used.")
-    return launcher
+    return WithOwnReaders(launcher)
 
 
 def _launcher(backend: str, settings: Settings, model_bytes: int) -> Launcher:

@@ -105,6 +105,8 @@ class DockerLauncher:
         return bool(images.image_id(self._client, images.runtime_image(recipe, self._base)))
 
     def build(self, recipe: Recipe) -> str:
+        if recipe.runtime.image:
+            return self._fetched(recipe.runtime.image, "")
         with _engine(f"building {recipe.runtime.id}"):
             return images.ensure(self._client, images.runtime_image(recipe, self._base))
 
@@ -128,11 +130,14 @@ class DockerLauncher:
                 docker.types.Mount(str(scratch), str(scratch), type="bind"),
             ],
         )
+        own = recipe.runtime.image  # it may have no shell to be tethered by, and ends with its input
         with _engine(f"starting {recipe.runtime.id}"):
             id = self._client.create_container(
-                images.runtime_image(recipe, self._base).tag,
-                entrypoint=tethered(recipe.command(self.root)),
-                environment=recipe.variables(self.root, scratch),
+                own or images.runtime_image(recipe, self._base).tag,
+                entrypoint=(list(recipe.runtime.command) or None) if own else tethered(recipe.command(self.root)),
+                environment=dict.fromkeys(("HOME", "TMPDIR"), str(scratch))
+                if own
+                else recipe.variables(self.root, scratch),
                 user="{}:{}".format(*user),
                 working_dir=str(scratch),
                 stdin_open=True,  # and closed for good when we detach, which ends the worker
@@ -166,13 +171,16 @@ class DockerLauncher:
 
     @cached_property
     def _base(self) -> str:
-        """The base image's id."""
+        return self._fetched(self._base_image, " (set SIXWAYS_BASE_IMAGE, or use `--backend local`)")
+
+    def _fetched(self, name: str, remedy: str) -> str:
+        """An image's id."""
         with suppress(docker.errors.NotFound):
-            if (found := self._client.inspect_image(self._base_image))["Architecture"] == "amd64":
+            if (found := self._client.inspect_image(name))["Architecture"] == "amd64":
                 return str(found["Id"])
-        with _engine(f"pulling {self._base_image} (set SIXWAYS_BASE_IMAGE, or use `--backend local`)"):
-            self._client.pull(self._base_image, platform=images.PLATFORM)
-            return str(self._client.inspect_image(self._base_image)["Id"])
+        with _engine(f"pulling {name}{remedy}"):
+            self._client.pull(name, platform=images.PLATFORM)
+            return str(self._client.inspect_image(name)["Id"])
 
     def _sweep(self) -> None:
         """What a controller left that was killed while it built an image, or between creating and starting a worker."""

@@ -30,6 +30,8 @@ def inventory(launcher: Launcher, catalogue: Catalogue) -> Iterator[Row]:
 
 
 def _state(launcher: Launcher, catalogue: Catalogue, runtime: Runtime | None, stored: list[Stored]) -> str:
+    if runtime and runtime.own:
+        return "your own"
     if runtime and unsupported(runtime, catalogue, launcher.platform):
         return "not on this platform"
     if not stored:

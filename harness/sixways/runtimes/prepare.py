@@ -29,6 +29,7 @@ class Fleet:
     ) -> None:
         self.catalogue = catalogue
         self.say = say
+        self.trusts = False  # whether a model with hazards may run outside Docker
         self.overlay = Overlay()  # on every Python runtime; to be set before any is asked for
         self.infos: dict[str, RuntimeInfo] = {}  # of those that were asked for
         self._recipes: dict[str, Recipe] = {}
@@ -58,6 +59,8 @@ class Fleet:
         for id in new:
             runtime = self.catalogue[id]
             info = self.infos[id] = RuntimeInfo(language=worker_kind(runtime).language, backend=launcher.name)
+            if runtime.own:
+                info.backend = "docker" if runtime.image else "local"
             with self._blaming(id):
                 if not (recipe := self.recipe(id)):
                     info.status, info.problem = "skipped", unsupported(runtime, self.catalogue, launcher.platform) or ""

@@ -117,3 +117,30 @@ class Loaded(msgspec.Struct, frozen=True):
 
 class Ran(msgspec.Struct, frozen=True):
     outputs: list[Tensor]
+
+
+class Request(msgspec.Struct, frozen=True, kw_only=True):
+    id: int
+    command: str
+
+
+class Load(msgspec.Struct, frozen=True, kw_only=True):
+    format: str
+    loader: str
+    path: str
+    tags: tuple[str, ...]
+    signature: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    architecture: dict[str, Any] | None = None
+    imports: tuple[str, ...] = ()
+
+
+class Run(msgspec.Struct, frozen=True):
+    inputs: list[Tensor]
+
+
+def schema() -> dict[str, Any]:
+    """Of a reader's messages. Each is a `Request` or a `Reply`, with the fields of its command."""
+    _, components = msgspec.json.schema_components([Request, Reply, Hello, Load, Loaded, Run, Ran])
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "$defs": components}

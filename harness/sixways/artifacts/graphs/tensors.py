@@ -67,3 +67,8 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     names = list(names)
     shown = [name if name.isprintable() and len(name) <= 120 else repr(name[:120]) for name in names[:most]]
     return ", ".join(shown) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def dtype_number(name: str) -> int:
+    """0 for a name that is none."""
+    return next((int(each) for each in DataType.values() if 0 < each < 100 and dtype_name(each) == name), 0)

@@ -7,13 +7,12 @@ from typing import Any
 from tensorboard.compat.proto import types_pb2
 
 from sixways.artifacts.description import Port
-from sixways.artifacts.graphs.tensors import dtype_name
+from sixways.artifacts.graphs import tensors
 from sixways.artifacts.graphs.walk import Body, Graph, attribute, join, split
 from sixways.artifacts.rewrites import Blocked
 
 Registry = Mapping[str, Any]  # OpDefs by name
 FLOAT, INT32, INT64 = types_pb2.DT_FLOAT, types_pb2.DT_INT32, types_pb2.DT_INT64
-_NUMBERS = {dtype_name(number): number for number in types_pb2.DataType.values() if 0 < number < 100}
 
 
 def keep(items: Any, wanted: Callable[[Any], object]) -> int:
@@ -37,9 +36,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def dtype_number(port: Port) -> int:
-    if port.dtype not in _NUMBERS:
+    if not (number := tensors.dtype_number(port.dtype)):
         raise Blocked(f"The dtype of {port.tensor} is not known.")
-    return int(_NUMBERS[port.dtype])
+    return number
 
 
 def set_shape(proto: Any, port: Port) -> None:
