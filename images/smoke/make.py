@@ -1,7 +1,9 @@
 """Write the smoke-test models, y = 2x + 1. Run it in this folder with the Python of `py-tf1.15`."""
 
+import json
 from pathlib import Path
 
+import numpy as np
 import tensorflow as tf
 import tf2onnx
 
@@ -13,3 +15,11 @@ with tf.compat.v1.Session() as session:
     graph_def = session.graph_def
 
 tf2onnx.convert.from_graph_def(graph_def, input_names=["x:0"], output_names=["y:0"], output_path="affine.onnx")
+
+arrays = {"kernel": (2 * np.eye(3), ["in", "out"]), "bias": (np.ones(3), ["out"])}
+np.savez("affine.npz", **{"l00/" + role: array.astype("float32") for role, (array, _) in arrays.items()})
+layout = {
+    "l00/" + role: dict(layer="l00", class_name="Dense", role=role, shape=array.shape, axes=axes, gates=None)
+    for role, (array, axes) in arrays.items()
+}
+Path("affine.json").write_text(json.dumps(layout) + "\n")

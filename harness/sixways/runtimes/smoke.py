@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sixways.cases.model import Case, Input, Layer
 from sixways.errors import BrokenRuntime
 from sixways.folders import IMAGES
 from sixways.runtimes.client import StepFailed, Worker
@@ -13,7 +14,8 @@ from sixways.runtimes.protocol import VERSION, Hello, Loaded, Ran, open_folder, 
 START_DEADLINE = 300.0
 
 # Each file computes y = 2x + 1; images/smoke/make.py wrote them.
-_FILES = {"graphdef": "affine.pb", "tflite": "affine.tflite", "onnx": "affine.onnx"}
+_FILES = {"graphdef": "affine.pb", "tflite": "affine.tflite", "onnx": "affine.onnx", "arrays": "affine.npz"}
+_AFFINE = Case("dense", (Input((3,)),), (Layer("Dense", {"units": 3}),))
 _X = np.array([[1.0, -2.0, 0.5]], "float32")
 
 
@@ -23,7 +25,7 @@ class CannotImport(BrokenRuntime):
 
 def prepare_smoke(shared: Path) -> None:
     folder = open_folder(shared, "smoke")
-    for name in _FILES.values():
+    for name in (*_FILES.values(), "affine.json"):
         Path(shutil.copyfile(IMAGES / "smoke" / name, folder / name)).chmod(0o644)
 
 
@@ -41,7 +43,7 @@ def greet(worker: Worker, shared: Path, smoke_test: bool) -> Hello:
 
 
 def _check_answer(worker: Worker, hello: Hello, shared: Path) -> None:
-    loader = next((each for each in hello.loaders if each.format in _FILES), None)
+    loader = next((each for format in _FILES for each in hello.loaders if each.format == format), None)
     if not loader:
         raise BrokenRuntime(f"The worker reads none of {', '.join(_FILES)}, so it cannot be smoke-tested.")
     loaded = worker.ask(
@@ -55,8 +57,9 @@ def _check_answer(worker: Worker, hello: Hello, shared: Path) -> None:
         signature="",
         inputs=["x:0"],
         outputs=["y:0"],
+        **({"architecture": _AFFINE.architecture} if loader.rebuilds else {}),
     )
-    inputs = [write_tensor(name, _X, worker.scratch / "smoke-input") for name in loaded.inputs]
+    inputs = [write_tensor(name, _X, worker.scratch / "smoke-input") for name in loaded.inputs or ["x0"]]
     answer = [worker.collect(each) for each in worker.ask("run", Ran, START_DEADLINE, inputs=inputs).outputs]
     if len(answer) != 1 or not np.array_equal(answer[0], 2 * _X + 1):
         raise BrokenRuntime(f"It failed its smoke test: for 2x + 1 of {_X.tolist()} it gave {answer}.")
