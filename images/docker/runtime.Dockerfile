@@ -1,4 +1,4 @@
-# A worker, as one small layer over its environment. The compilers stay in the build stage.
+# A worker, as one small layer over its environment. The compilers and network settings stay in the build stage.
 ARG TOOLS
 ARG UNDER
 
@@ -12,8 +12,10 @@ ARG TOOLCHAIN
 ARG WORKER
 ARG SOURCE
 COPY --from=tools /opt /opt
+COPY network /network
 COPY sources /sources
-RUN mkdir -p "$WORKER" && cd "/sources/$SOURCE" && DOWNLOADS=/downloads bash build.sh && rm -rf /downloads
+RUN . /network/variables \
+    && mkdir -p "$WORKER" && cd "/sources/$SOURCE" && DOWNLOADS=/downloads bash build.sh && rm -rf /downloads
 
 FROM ${UNDER}
 ARG WORKER

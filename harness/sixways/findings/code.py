@@ -38,6 +38,19 @@ _C_CALLS = {
     "outputs[0].oper = TF_FinishOperation(constant, status);\n" + _C_SESSION,
 }
 
+_RUST_RUN = """let mut step = SessionRunArgs::new();
+step.add_feed(&graph.operation_by_name_required(&input.name)?, input.index, &tensor);
+let token = step.request_fetch(&graph.operation_by_name_required(&output.name)?, output.index);
+session.run(&mut step)?;
+let result = step.fetch::<f32>(token)?;"""
+_RUST_CALLS = {
+    "savedmodel": "let bundle = SavedModelBundle::load(&SessionOptions::new(), tags, &mut graph, path)?;\n"
+    'let (session, signature) = (&bundle.session, bundle.meta_graph_def().get_signature("serving_default")?);\n'
+    "let (input, output) = (signature.get_input(input_key)?.name(), signature.get_output(output_key)?.name());\n",
+    "graphdef": "graph.import_graph_def(&std::fs::read(path)?, &ImportGraphDefOptions::new())?;\n"
+    "let session = Session::new(&SessionOptions::new(), &graph)?;\n",
+}
+
 
 def route_code(format: str, route: str, writer: RuntimeInfo) -> str:
     """Empty for a route that is not known."""
@@ -50,6 +63,8 @@ def loader_code(format: str, loader: str, reader: RuntimeInfo) -> str:
     if reader.language in ("c", "go") and format in _C_CALLS:
         calls = _C_CALLS[format] + _C_RUN
         return calls if reader.language == "c" else _through_cgo(calls)
+    if reader.language == "rust" and format in _RUST_CALLS:
+        return _RUST_CALLS[format] + _RUST_RUN
     known = reader.language == "python" and (format, loader) in worker().loaders
     return _python(format, loader, True, tuple(reader.versions.items())) if known else ""
 

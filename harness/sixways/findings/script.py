@@ -51,6 +51,8 @@ def _missing(cell: Cell, reader: RuntimeInfo | None) -> str:
         return f"the route {cell.route}"
     if not reader:
         return ""
+    if reader.language == "rust" and "tensorflow crate" in cell.message:
+        return "a limit of Rust's tensorflow crate, which the C API does not have"
     known = (cell.format, cell.loader) in worker().loaders if reader.language == "python" else cell.format in _C_FORMATS
     return "" if known else f"the loader {cell.loader}"
 

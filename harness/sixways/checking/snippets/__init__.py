@@ -14,7 +14,7 @@ from sixways.checking.snippets import literals
 from sixways.checking.snippets.feeds import stand_ins
 from sixways.runtimes.protocol import KERAS_LOADERS
 
-_FILES = {"python": "run_model.py", "c": "main.c", "go": "main.go"}
+_FILES = {"python": "run_model.py", "c": "main.c", "go": "main.go", "rust": "main.rs"}
 _KERAS = dict.fromkeys(KERAS_LOADERS, "keras")
 
 # Each loader's template, in the folder of its language.
@@ -34,6 +34,8 @@ _TEMPLATES = {
     ("go", "savedmodel"): {"TF_LoadSessionFromSavedModel": "savedmodel"},
     ("go", "graphdef"): {"TF_GraphImportGraphDef": "graphdef"},
     ("go", "metagraph"): {"SaverDef": "metagraph"},
+    ("rust", "savedmodel"): {"SavedModelBundle": "savedmodel"},
+    ("rust", "graphdef"): {"import_graph_def": "graphdef"},
 }
 
 
