@@ -22,6 +22,7 @@ _OPS = {code: name for name, code in vars(tflite.BuiltinOperator).items() if nam
 _DTYPES = {code: name.lower() for name, code in vars(tflite.TensorType).items() if name.isupper()}
 _RANDOM = ("RANDOM_", "MULTINOMIAL", "FlexRandom", "FlexMultinomial", "FlexTruncatedNormal")
 _KEEP_VALUES = {"CAST", "RESHAPE", "SQUEEZE", "EXPAND_DIMS", "STRIDED_SLICE", "SLICE", "SELECT", "SELECT_V2"}
+MISQUANTIZED = "A tensor is quantized along an axis that it lacks, which interpreters refuse. Convert the model again."
 
 
 class _Mapped(mmap.mmap):
@@ -39,6 +40,7 @@ class _Graph(NamedTuple):
     steps: list[Step[int]]
     inputs: list[int]
     outputs: list[int]
+    misquantized: bool
 
 
 def open_tflite(path: Path) -> Model:
@@ -58,7 +60,7 @@ def open_tflite(path: Path) -> Model:
         flex = {op for op in custom if op.startswith("Flex")}
         flex_ops = {op[4:] for op in flex} | ({node.op for node in _flex_nodes(subgraphs, names)} if flex else set())
     used = {step.op for graph in graphs for step in graph.steps}
-    notes = []
+    notes = [MISQUANTIZED] if any(graph.misquantized for graph in graphs) else []
     if flex:
         notes.append("Its Flex ops are TensorFlow's own: only an interpreter with the Flex delegate can run them.")
     description = Description(
@@ -148,7 +150,12 @@ def _graph(subgraph: Any, names: list[str], buffers: list[tuple[int, int]]) -> _
         elif op == "GATHER" and (shape := ports[inputs[0]].shape):
             lookup = inputs[1], shape[_axis(operator)]
         steps.append(Step(op, inputs if op in _KEEP_VALUES else [], [i for i in outputs if i >= 0], lookup))
-    return _Graph(ports, constants, steps, _each(subgraph, "Inputs"), _each(subgraph, "Outputs"))
+    misquantized = any(
+        0 < tensor.ShapeLength() <= tensor.Quantization().QuantizedDimension()
+        for tensor, port in zip(tensors, ports, strict=True)
+        if port.quantization
+    )
+    return _Graph(ports, constants, steps, _each(subgraph, "Inputs"), _each(subgraph, "Outputs"), misquantized)
 
 
 def _axis(operator: Any) -> int:

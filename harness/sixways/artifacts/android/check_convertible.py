@@ -1,7 +1,7 @@
 """Compare `cases/tflite_convertible.txt` with the converter of the TensorFlow that runs this file.
 
-Run it with a runtime's own Python: `python check_convertible.py cases/tflite_convertible.txt`. It converts one graph
-with each stateless op that takes plain inputs, and prints where the table is wrong.
+Run it with a runtime's own Python: `python check_convertible.py cases/tflite_convertible.txt`. It converts each
+stateless op that takes plain inputs, and prints where the table is wrong.
 """
 
 import contextlib
@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.lite.python.convert_phase import ConverterError
 from tensorflow.lite.python.schema_py_generated import Model
 from tensorflow.python.framework import op_def_registry
 
 # No model serves these, and some abort the converter.
 SKIPPED = re.compile(
     r".*(Grad|Backprop|Xla|TPU|Dataset|Collective|Debug|Quantiz|Ragged|Sparse(?!To)|List|Optional|Replica|Copy|Ref).*"
+    r"|Merge|Switch|Enter|Exit|NextIteration|LoopCond"
 )
 WINDOW = {"strides": [1, 1, 1, 1], "ksize": [1, 2, 2, 1], "padding": "SAME", "rates": [1, 1, 1, 1]}
 REQUIRED = WINDOW | {"block_size": 2, "boundaries": [0.0], "DstT": tf.int32, "type": tf.int32, "mode": "REFLECT"}
@@ -43,7 +45,7 @@ def build(op: Any, dtype: Any, shape: list[int], constant: Any) -> tuple[list[An
 
 
 def fitting(op: Any) -> Any:
-    if op.is_stateful or not op.input_arg or SKIPPED.fullmatch(op.name):
+    if op.is_stateful or op.HasField("deprecation") or not op.input_arg or SKIPPED.fullmatch(op.name):
         return None
     for way in ((dtype, shape, each) for dtype in (tf.float32, tf.int32) for shape in SHAPES for each in CONSTANTS):
         with tf.Graph().as_default(), contextlib.suppress(TypeError, ValueError, KeyError):
@@ -53,28 +55,28 @@ def fitting(op: Any) -> Any:
     return None
 
 
+def converts(op: Any, way: Any) -> bool | None:
+    """Whether built-ins are all that is left of it; None where the converter rejects these inputs."""
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        converter = tf.compat.v1.lite.TFLiteConverter.from_session(session, *build(op, *way))
+    converter.allow_custom_ops = True
+    try:
+        model = Model.GetRootAs(converter.convert(), 0)
+    except (ConverterError, ValueError):
+        return None
+    return not any(model.OperatorCodes(index).CustomCode() for index in range(model.OperatorCodesLength()))
+
+
 def main() -> None:
     lines = Path(sys.argv[1]).read_text().splitlines()
     table = {op for line in lines if not line.startswith("#") for op in line.split()}
     ops = [op for name in dir(tf.raw_ops) if (op := op_def_registry.get(name))]
-    tried = [(op, way) for op in ops if (way := fitting(op))]
-    inputs, outputs = [], []
-    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-        for op, way in tried:
-            fed, fetched = build(op, *way)
-            inputs += fed
-            outputs += fetched
-        converter = tf.compat.v1.lite.TFLiteConverter.from_session(session, inputs, outputs)
-    converter.target_spec.supported_ops = {tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS}
-    converter.allow_custom_ops = True
-    model = Model.GetRootAs(converter.convert(), 0)
-    codes = (model.OperatorCodes(index).CustomCode() for index in range(model.OperatorCodesLength()))
-    left = {code.decode().removeprefix("Flex") for code in codes if code}
-    names = {op.name for op, _ in tried}
-    print(f"tried {len(names)} ops, of which the table has {len(names & table)} out of {len(table)}")
-    print("listed, and not converted:", *sorted(names & table & left))
-    print("converted, and not listed:", *sorted(names - table - left))
-    print("brought in by a rewrite:", *sorted(left - names))
+    results = {op.name: converts(op, way) for op in ops if (way := fitting(op))}
+    tried = {name for name, result in results.items() if result is not None}
+    converted = {name for name in tried if results[name]}
+    print(f"tried {len(tried)} ops, {len(tried & table)} of them among the table's {len(table)}")
+    print("listed, and not converted:", *sorted(table & tried - converted))
+    print("converted, and not listed:", *sorted(converted - table))
 
 
 if __name__ == "__main__":

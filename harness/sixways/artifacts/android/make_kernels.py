@@ -52,7 +52,7 @@ def entry(op: Any, defined: list[Any]) -> dict[str, Any]:
     for attr in op.attr:
         if attr.name in names and attr.HasField("default_value"):
             attributes[attr.name] = word(getattr(attr.default_value, fields[attr.name]))
-    start = os.path.commonprefix(list(rows.values()))
+    start = os.path.commonprefix(list(rows.values()))  # noqa: RUF071 (class names, not paths)
     return {"by": attributes, "start": start, "ends": {key: name[len(start) :] for key, name in rows.items()}}
 
 

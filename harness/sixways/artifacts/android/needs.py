@@ -20,6 +20,7 @@ class Needs(msgspec.Struct, frozen=True, kw_only=True):
     custom_ops: list[str]
     builtins: dict[str, list[int]] = {}  # of a TFLite file, with their versions
     oldest_runtime: Oldest | None = None
+    refused: bool = False  # by an interpreter of any version, for its quantization
     kernels: list[Kernel] = []  # that a selective build of TensorFlow, or of that library, must register
     kernels_of: str = ""  # the version of TensorFlow that names its kernels so
     without_kernel: list[str] = []  # ops with a node that no CPU kernel takes
@@ -33,7 +34,7 @@ def android_needs(model: Model) -> Needs | None:
 
 
 def _of_tflite(model: Model) -> Needs:
-    from sixways.artifacts.tflite import operators
+    from sixways.artifacts.tflite import MISQUANTIZED, operators
 
     about = model.description
     builtins, nodes = operators(model.files[model.entry])
@@ -44,6 +45,7 @@ def _of_tflite(model: Model) -> Needs:
         select_ops=[op.removeprefix("Flex") for op in about.custom_ops if op.startswith("Flex")],
         custom_ops=[op for op in about.custom_ops if not op.startswith("Flex")],
         builtins=builtins,
+        refused=MISQUANTIZED in about.notes,
         oldest_runtime=oldest_runtime(builtins, about.written_by.get("tflite_runtime", "")),
         kernels=kernels,
         kernels_of=registry_version() if kernels else "",

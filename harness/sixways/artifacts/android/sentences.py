@@ -45,6 +45,8 @@ def _estimate(needs: Needs) -> Iterator[str]:
 
 
 def _operators(needs: Needs) -> Iterator[str]:
+    if needs.refused:
+        yield "Interpreters refuse it for its quantization. What follows holds once that is mended."
     if needs.builtins_only:
         yield "It runs on TFLite's built-in ops alone."
     if needs.select_ops:
