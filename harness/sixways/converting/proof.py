@@ -30,12 +30,16 @@ def prove(shop: Workshop, draft: Draft, readers: Sequence[str], loaders: Sequenc
     subject, baseline, proof = draft.subject, draft.baseline, Proof([], [])
     all_random = baseline.random >= baseline.outputs[0].keys()
     for reader in readers:
-        offered = list(filter(subject.takes, shop.hello(reader).loaders))
+        offered = [each for each in shop.hello(reader).loaders if each.format == draft.format]
         named = [each for each in offered if any(fnmatch.fnmatchcase(each.name, glob) for glob in loaders)]
-        cells = [
-            judge(shop.bench, subject, Read(reader, each), baseline).cell
-            for each in (named if loaders else filter(_usual, offered))
-        ]
+        if loaders and not named:
+            raise Blocked(
+                f"{reader} has no such loader for {draft.format}. It has {', '.join(each.name for each in offered)}."
+            )
+        if any(not (subject.takes(each) or each.rebuilds or each.fallback) for each in named):
+            raise Blocked("")  # as when Keras is to load a SavedModel that is no longer Keras's
+        chosen = filter(subject.takes, named or filter(_usual, offered))
+        cells = [judge(shop.bench, subject, Read(reader, each), baseline).cell for each in chosen]
         if broken := next((cell for cell in cells if cell.verdict == "broken-runtime"), None):
             raise BrokenRuntime(broken.message)
         agreeing = [
