@@ -1,4 +1,4 @@
-# One lock, as one layer over UNDER: the base image or, for an overlay, the environment that it shadows.
+# One lock, as one layer over UNDER: the base image, the environment that an overlay shadows, or an emulator.
 ARG INSTALLER
 ARG UNDER
 

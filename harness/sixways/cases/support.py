@@ -9,7 +9,7 @@ from sixways.runtimes.protocol import Hello, release
 
 
 def lacking(hello: Hello, case: Case) -> str | None:
-    """The first thing in the case that this runtime's Keras does not have."""
+    """The first thing in the case that this runtime does not have."""
     for layer in walk(case.layers):
         if layer.class_name in MODELS:
             continue
@@ -20,6 +20,10 @@ def lacking(hello: Hello, case: Case) -> str | None:
                 return f"the argument `{argument}` of {layer.class_name}"
             if argument.endswith("activation") and isinstance(value, str) and value not in hello.activations:
                 return f"the activation {value}"
+            if value not in hello.allowed.get(layer.class_name, {}).get(argument, [value]):
+                return f"{setting(argument, value)} in {layer.class_name}"
+        if "keras" not in hello.versions or layer.class_name not in KINDS:
+            continue
         settings = {setting(*pair) for each in (layer, *layer.layers) for pair in each.config.items()}
         for needed, versions in KINDS[layer.class_name].needs.items():
             if needed in settings and release(hello.versions["keras"]) not in SpecifierSet(versions):

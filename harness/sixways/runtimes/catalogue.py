@@ -28,6 +28,7 @@ class Runtime(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=T
     base: str | None = None
     python: str | None = None
     packages: tuple[str, ...] = ()
+    conda: tuple[str, ...] = ()  # from conda-forge, beside Python
     macos: str | None = None
     before: str | None = None
     without: tuple[str, ...] = ()

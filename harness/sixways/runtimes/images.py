@@ -59,11 +59,12 @@ def environment_images(recipe: Recipe, base: str) -> dict[Environment, Image]:
     installer = Image("installer", "tools", {"BASE": base}, files={"tools.txt": tools.encode()})
     images: dict[Environment, Image] = {}
     for each in recipe.environments:
-        python = recipe.environment if each is recipe.overlay else each
+        python = recipe.installer_of(each)
+        under = recipe.environment if each is recipe.overlay else python
         images[each] = Image(
             "environment",
             each.name,
-            {"INSTALLER": installer, "UNDER": images.get(python, base)},
+            {"INSTALLER": installer, "UNDER": images.get(under, base)},
             {"TARGET": str(ROOT / each.folder), "ENVIRONMENT": str(ROOT / python.folder)},
             {"lock.json": each.lock.encode(), "install.py": (IMAGES / "install.py").read_bytes()},
         )

@@ -79,5 +79,7 @@ def _check(runtime: Runtime, catalogue: Catalogue) -> None:
         _add_release(catalogue, runtime.base)
         if runtime.base not in catalogue or catalogue[runtime.base].base or runtime.python:
             raise ValueError("`base` must name an earlier runtime that has no base, and gives the `python`")
-    elif not (runtime.packages and re.fullmatch(r"3\.\d+(\.\d+)?", runtime.python or "")):
+        if runtime.conda:
+            raise ValueError("`conda` packages cannot be laid over a `base`")
+    elif not ((runtime.packages or runtime.conda) and re.fullmatch(r"3\.\d+(\.\d+)?", runtime.python or "")):
         raise ValueError('it needs a `base`, or `packages` and a `python` such as "3.11"')

@@ -129,7 +129,8 @@ class LocalLauncher:
     def _install(self, environment: Environment, recipe: Recipe) -> None:
         def make(work: Path) -> None:
             (work / "lock.json").write_bytes(environment.lock.encode())
-            places = [self.root / environment.folder, self.root / recipe.environment.folder, self.root / "downloads"]
+            folders = environment.folder, recipe.installer_of(environment).folder, "downloads"
+            places = [self.root / folder for folder in folders]
             command = [sys.executable, "-P", str(IMAGES / "install.py"), "lock.json", *map(str, places)]
             _run(f"Installing {environment.name}", command, {}, work)
 

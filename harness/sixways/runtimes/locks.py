@@ -13,7 +13,7 @@ import msgspec
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from sixways._images.install import conda_channel, uv_command, uv_environment
+from sixways._images.install import EMULATED, conda_channel, uv_command, uv_environment
 from sixways.errors import BrokenRuntime
 from sixways.storage import digest, write_whole
 
@@ -31,6 +31,9 @@ PLATFORMS = {
     "linux-64": Platform("x86_64-manylinux_2_28", {"__unix": "0", "__linux": "4.18", "__glibc": "2.28"}),
     "osx-arm64": Platform("aarch64-apple-darwin", {"__unix": "0", "__osx": "14.0"}),
 }
+# Those above run sixways; a lock may also be for one that runs under an emulator, and brings its own glibc.
+_EMULATED_SYSTEM = {**PLATFORMS["linux-64"].system, "__glibc": "2.34"}
+_TARGETS = PLATFORMS | {name: Platform(uv_name, _EMULATED_SYSTEM) for name, uv_name in EMULATED.items()}
 
 
 class Wanted(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -111,7 +114,7 @@ def _resolve_conda(wanted: Wanted) -> tuple[CondaPackage, ...]:
 
     system = [
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
-        for name, version in PLATFORMS[wanted.platform].system.items()
+        for name, version in _TARGETS[wanted.platform].system.items()
     ]
     platforms = [rattler.Subdir(wanted.platform), rattler.Subdir("noarch")]
     try:
@@ -143,7 +146,7 @@ def _resolve_python(wanted: Wanted) -> tuple[PythonPackage, ...]:
 def resolve_wheels(wanted: Wanted) -> list[dict[str, Any]]:
     """The packages, as entries of a `pylock.toml`."""
     command = [*uv_command(), "pip", "compile", "-", "--quiet", "--format=pylock.toml", "--constraints=under.txt"]
-    command += [f"--python-version={wanted.python}", f"--python-platform={PLATFORMS[wanted.platform].uv_name}"]
+    command += [f"--python-version={wanted.python}", f"--python-platform={_TARGETS[wanted.platform].uv_name}"]
     command += [f"--python={sys.executable}", *(f"--no-emit-package={name}" for name in wanted.without)]
     command += [f"--exclude-newer={wanted.before}T00:00:00Z"] if wanted.before else []
     command += ["--no-deps"] if wanted.exact else []

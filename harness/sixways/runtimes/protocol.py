@@ -87,6 +87,7 @@ class Hello(msgspec.Struct, frozen=True):
     routes: tuple[Route, ...] = ()
     layers: dict[str, frozenset[str]] = {}
     activations: frozenset[str] = frozenset()
+    allowed: dict[str, dict[str, list[Any]]] = {}  # by layer and argument, where it takes only some values
 
 
 def release(version: str) -> Version:

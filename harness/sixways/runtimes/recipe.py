@@ -41,6 +41,8 @@ class WorkerKind(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     command: tuple[str, ...]
     toolchain: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()
+    platform: str | None = None  # the one that its runtimes' packages are for, where that is not the machine's
+    emulator: tuple[str, ...] = ()  # the conda packages that then run them
     loaders: dict[str, str] = {}  # by format, to plan before it is built; the Python worker's are read from its source
 
 
@@ -61,10 +63,17 @@ class Recipe:
     environment: Environment
     overlay: Environment | None  # Python packages that shadow the environment's own
     toolchain: Environment | None  # needed to build the worker, not to run it
+    emulator: Environment | None = None  # runs an environment of another platform, and has a Python to install it
 
     @property
     def environments(self) -> list[Environment]:
-        return [each for each in (self.environment, self.overlay, self.toolchain) if each]
+        return [each for each in (self.emulator, self.environment, self.overlay, self.toolchain) if each]
+
+    def installer_of(self, environment: Environment) -> Environment:
+        """The one whose Python installs its packages."""
+        if environment is self.toolchain:
+            return environment
+        return self.emulator or self.environment
 
     @property
     def python(self) -> str:
@@ -112,12 +121,12 @@ class Recipe:
         return f"workers/{self.runtime.id}-{self.digest}"
 
     def command(self, root: PurePath) -> list[str]:
-        places = {"environment": root / self.environment.folder, "worker": root / self.folder}
+        places = {name.lower(): place for name, place in self.build_variables(root).items()}
         return [word.format(**places) for word in self.kind.command]
 
     def build_variables(self, root: PurePath) -> dict[str, str]:
         """What the worker's `build.sh` is told."""
-        places = {"ENVIRONMENT": self.environment, "TOOLCHAIN": self.toolchain}
+        places = {"ENVIRONMENT": self.environment, "TOOLCHAIN": self.toolchain, "EMULATOR": self.emulator}
         variables = {name: str(root / place.folder) for name, place in places.items() if place}
         return {**variables, "WORKER": str(root / self.folder)}
 
@@ -151,7 +160,10 @@ def worker_kind(runtime: Runtime) -> WorkerKind:
 def unsupported(runtime: Runtime, catalogue: Catalogue, platform: str) -> str | None:
     if runtime.own:
         return None
-    if platform == "linux-64" or (catalogue[runtime.base or runtime.id].macos and not worker_kind(runtime).toolchain):
+    kind = worker_kind(runtime)
+    if platform == "linux-64" or (
+        catalogue[runtime.base or runtime.id].macos and not (kind.toolchain or kind.emulator)
+    ):
         return None
     return f"It has no build for {platform}; `--backend docker` runs it."
 
@@ -170,13 +182,14 @@ def make_recipe(
     runtime: Runtime, catalogue: Catalogue, platform: str, lock: Callable[[Path, Wanted], Lock] = find_lock
 ) -> Recipe:
     def environment(name: str, folder: Path | str | None, wanted: Wanted) -> Environment:
-        path = Path(folder, platform, f"{name}.json") if folder and not wanted.day else _cached_lock(name, wanted)
+        kept = folder and not wanted.day and Path(folder, wanted.platform, f"{name}.json")
+        path = kept or _cached_lock(name, wanted)
         return Environment(name, lock(path, wanted))
 
     def packages(row: Runtime, **more: Any) -> Environment:
         named = (row.macos, *row.packages[1:]) if row.macos and platform != "linux-64" else row.packages
         wanted = Wanted(
-            platform=platform,
+            platform=kind.platform or platform,
             python=base.python,
             packages=named,
             before=row.before,
@@ -191,8 +204,8 @@ def make_recipe(
     if runtime.own:
         return Recipe(runtime, kind, Environment(runtime.id, Lock(Wanted(platform=platform), (), ())), None, None)
     base = catalogue[runtime.base or runtime.id]
-    main = packages(base, conda=(f"python={base.python}",))
-    overlay = toolchain = None
+    main = packages(base, conda=(f"python={base.python}", *base.conda))
+    overlay = toolchain = emulator = None
     pins = tuple(package.pin for package in main.lock.python)
     if runtime.added and runtime.added.requirements:
         wanted = (*(runtime.packages if runtime.base else ()), *runtime.added.requirements)
@@ -204,7 +217,10 @@ def make_recipe(
     if kind.toolchain:
         tools = Wanted(platform=platform, conda=kind.toolchain)
         toolchain = environment(f"toolchain-{runtime.worker}", IMAGES / "locks", tools)
-    return Recipe(runtime, kind, main, overlay, toolchain)
+    if kind.emulator:
+        tools = Wanted(platform=platform, conda=(f"python={base.python}", *kind.emulator))
+        emulator = environment(f"emulator-{base.id}", base.locks, tools)
+    return Recipe(runtime, kind, main, overlay, toolchain, emulator)
 
 
 def write_locks(ids: Sequence[str], catalogue: Catalogue, upgrade: bool) -> list[Path]:

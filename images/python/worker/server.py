@@ -1,5 +1,6 @@
 """Answer requests, a line each, and say whose fault a failure is."""
 
+import importlib
 import json
 import os
 import re
@@ -16,7 +17,8 @@ Message = Dict[str, Any]
 
 _OURS = str(Path(__file__).parent)
 _UNDER_TEST = re.compile(
-    r"/(tensorflow\w*|keras|tf_keras|tf2onnx|ai_edge_litert|tflite_runtime|onnxruntime|google/protobuf|overlay)/"
+    r"/(tensorflow\w*|keras|tf_keras|tf2onnx|ai_edge_litert|tflite_runtime|onnxruntime|google/protobuf|overlay"
+    r"|site-packages/torch)/"
 )
 
 
@@ -36,7 +38,9 @@ def _failure(error: Exception) -> Message:
     return {"ok": False, "fault": "worker", "message": traceback.format_exc()}
 
 
-def serve(replies: IO[str]) -> None:
+def serve(replies: IO[str], module: str = "worker.jobs") -> None:
+    """`module` has the class `Jobs`, with a method for each command."""
+
     def send(reply: Message) -> None:
         replies.write(json.dumps(reply) + "\n")
         replies.flush()
@@ -55,9 +59,8 @@ def serve(replies: IO[str]) -> None:
         started = time.process_time()
         try:
             if not jobs:
-                from worker.jobs import Jobs  # here, so that a library that cannot be imported gets a reply
-
-                jobs = Jobs()
+                # Here, so that a library that cannot be imported gets a reply.
+                jobs = importlib.import_module(module).Jobs()
             reply.update(getattr(jobs, request["command"])(request))
         except Exception as error:
             reply.update(_failure(error))
