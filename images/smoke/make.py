@@ -13,6 +13,7 @@ with tf.compat.v1.Session() as session:
     Path("affine.pb").write_bytes(session.graph_def.SerializeToString())
     Path("affine.tflite").write_bytes(tf.lite.TFLiteConverter.from_session(session, [x], [y]).convert())
     graph_def = session.graph_def
+    tf.compat.v1.saved_model.simple_save(session, "affine", {"x": x}, {"y": y})
 
 tf2onnx.convert.from_graph_def(graph_def, input_names=["x:0"], output_names=["y:0"], output_path="affine.onnx")
 

@@ -29,6 +29,9 @@ ASKED = {
     "right": ("total", {"inputs": {"x": 2}, "expected": {"y": 2.0}, "readers": ["c-tf2.22"]}),
     "wrong": ("total", {"inputs": {"x": 2}, "expected": {"y": 2.01}, "readers": ["c-tf2.22"]}),
     "own loss": ("own-loss.h5", {"readers": KERAS}),
+    "torch": ("lstm.h5", {"readers": ["torch"]}),
+    "arm": ("dense.tflite", {"readers": ["litert-arm64"]}),
+    "rust": ("dense", {"readers": ["rust-tf2.22"]}),
     "dicts": ("dicts.h5", {"readers": KERAS}),
     **{
         name: (name, {"readers": BOTH}) for name in ("words", "total", "noisy", "dead", "log", "wide", "picky", "image")
@@ -128,7 +131,15 @@ def test_other_numbers_fail_unless_their_loader_or_size_is_excused(asked):
 def test_a_loss_that_keras_cannot_find_does_not_stop_the_check(asked):
     checked, cells = asked("own loss")
     assert checked.passed
-    assert {cell.loader for cell in cells if cell.outputs} == {"compile=False"}
+    assert {cell.loader for cell in cells if cell.outputs and cell.reader == "py-tf2.15"} == {"compile=False"}
+
+
+@pytest.mark.parametrize(("name", "reader"), [("torch", "torch"), ("arm", "litert-arm64"), ("rust", "rust-tf2.22")])
+def test_the_other_readers_take_part(asked, name, reader):
+    checked, cells = asked(name)
+    assert checked.passed
+    assert {cell.verdict for cell in cells if cell.reader == reader} == {"match"}
+    assert "On Android" in checked.answer
 
 
 def test_expected_outputs_are_the_reference(asked):

@@ -29,7 +29,7 @@ def project(tmp_path):
 @pytest.mark.parametrize("id", [id for id, runtime in load_catalogue().items() if not runtime.floating])
 def test_our_workers_conform(pool, id):
     outcomes = list(conform(pool, id))
-    assert len(outcomes) >= 6
+    assert len(outcomes) >= 5
     assert [each for each in outcomes if each.problem] == []
 
 

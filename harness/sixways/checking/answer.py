@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from sixways.artifacts.android import android_answers
 from sixways.artifacts.description import Description
 from sixways.checking.arrays import show_ports
 from sixways.checking.inquiry import Inquiry
@@ -13,7 +14,7 @@ from sixways.results import FAILURES, Cell, Checked, Finding, RuntimeInfo
 from sixways.text import shortened
 
 _RUNS = ("match", "ran")
-_LANGUAGES = {"python": "Python", "c": "C", "go": "Go", "rust": "Rust"}
+_LANGUAGES = {"python": "Python", "c": "C", "go": "Go", "rust": "Rust", "pytorch": "PyTorch", "own": "Your own"}
 _KERAS_ALONE = "Only Keras, in Python, reads a Keras file."
 _NO_LOADER = {
     "keras-h5": _KERAS_ALONE,
@@ -53,6 +54,7 @@ def answer(inquiry: Inquiry, subject: Subject, findings: Mapping[str, Finding]) 
         "Cannot be read by": [f"{', '.join(unable)}: no loader for {format}. {_NO_LOADER.get(format, '')}".strip()]
         * bool(unable),
         "Not judged in": _unjudged(cells),
+        "On Android": android_answers(subject.model),
         "Notes": _notes(inquiry, subject),
     }
     checked.answer = {heading: lines for heading, lines in sections.items() if lines}

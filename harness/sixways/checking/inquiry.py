@@ -9,7 +9,7 @@ from functools import partial
 from sixways.checking.arrays import Named
 from sixways.checking.baseline import Baseline, real_numbers, take_baseline
 from sixways.checking.judge import judge
-from sixways.checking.readers import closest_first, may_read, planned_loaders, usual_readers
+from sixways.checking.readers import closest_first, may_read, planned_loaders, rebuilds_keras, usual_readers
 from sixways.checking.request import Request, call_sequences, expected_outputs
 from sixways.checking.store import Store
 from sixways.checking.subject import Subject
@@ -43,6 +43,9 @@ class Inquiry:
         self.exports: list[Subject] = []  # that the writer made
         self.failed_exports: list[Cell] = []
         self.readers = {subject.id: [self.writer] if self.writer else self._readers_of(subject) for subject in subjects}
+        asked = () if self.writer or request.reference_only else self.named or self._pinned
+        self.rebuilders = [id for id in asked if rebuilds_keras(fleet, id, subjects[0])]
+        self.readers[subjects[0].id] += self.rebuilders
         if request.where_they_apply and not self.writer:
             self.named = [id for id in self.named if id in self.readers[subjects[0].id]] or self.named
         if request.loaders:
@@ -66,8 +69,8 @@ class Inquiry:
         usual = usual_readers(self.fleet, subject)
         return closest_first(self.fleet, usual, subject)[:1] if self.named or self.request.reference_only else usual
 
-    def add_export(self, subject: Subject) -> None:
-        self.readers[subject.id] = self._readers_of(subject)
+    def add_export(self, subject: Subject, readers: list[str] | None = None) -> None:
+        self.readers[subject.id] = self._readers_of(subject) if readers is None else readers
         self.exports.append(subject)
 
     def reads(self, subject: Subject, reader: str) -> Iterator[Read]:
@@ -95,17 +98,16 @@ class Inquiry:
         return read.loader.name != "tf_keras" or read.reader not in (*self.named, self.writer)
 
     def counted(self, subject: Subject) -> list[Cell]:
-        kept = [
-            cell for (id, read), cell in list(self.cells.items()) if id == subject.id and self.counts(subject, read)
-        ]
+        kept = [cell for read, cell in self._cells_by_read(subject) if self.counts(subject, read)]
         return [cell for cell in self.cells_of(subject) if any(cell is each for each in kept)]
 
     def find_reference(self) -> None:
         first = self.subjects[0]
         usual = closest_first(self.fleet, usual_readers(self.fleet, first), first)
         spare = usual[:_SPARE_REFERENCES] + [NEWEST] * (NEWEST in usual)
-        alone = self._expected is not None and self.readers[first.id]
-        for reader in closest_first(self.fleet, alone or dict.fromkeys([*spare, *self.readers[first.id]]), first):
+        direct = [id for id in self.readers[first.id] if id not in self.rebuilders]
+        alone = self._expected is not None and direct
+        for reader in closest_first(self.fleet, alone or dict.fromkeys([*spare, *direct]), first):
             for read in self.reads(first, reader):
                 cell, place = first.blank(read), Place(reader, read.loader.process)
                 if baseline := self.bench.attempt(cell, place, partial(self._take_baseline, read)):
@@ -143,9 +145,18 @@ class Inquiry:
                 )
             self.cells[subject.id, read] = cell
 
+    def _cells_by_read(self, subject: Subject) -> list[tuple[Read, Cell]]:
+        """Its arrays' cells are a model's own. The exports of a writer are answered for apart."""
+        keys = list(self.cells)
+        return [
+            (read, self.cells[id, read])
+            for id, read in keys
+            if subject.id == (id if self.writer else id.partition("/")[0])
+        ]
+
     def cells_of(self, subject: Subject) -> list[Cell]:
         order = list(self.fleet.catalogue)
-        found = ((read, cell) for (id, read), cell in list(self.cells.items()) if id == subject.id)
+        found = self._cells_by_read(subject)
         own = (cell for read, cell in found if not (read.loader.fallback and cell.verdict == "load-error"))  # no news
         return sorted(own, key=lambda cell: (order.index(cell.reader or cell.writer), cell.loader or ""))
 

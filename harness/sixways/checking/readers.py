@@ -30,6 +30,12 @@ def may_read(fleet: Fleet, id: str, subject: Subject) -> bool:
     return any(map(subject.takes, planned_loaders(fleet, id)))
 
 
+def rebuilds_keras(fleet: Fleet, id: str, subject: Subject) -> bool:
+    """Whether it has no Keras, and can be given a Keras model as `arrays`."""
+    loaders = planned_loaders(fleet, id) if subject.description.format.startswith("keras") else ()
+    return bool(loaders) and all(each.format == "arrays" for each in loaders)
+
+
 def usual_readers(fleet: Fleet, subject: Subject) -> list[str]:
     pinned = (id for id, runtime in fleet.catalogue.items() if not runtime.floating)
     return [id for id in pinned if may_read(fleet, id, subject)]

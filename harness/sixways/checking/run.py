@@ -164,10 +164,10 @@ def _run_cells(inquiries: Sequence[Inquiry], fleet: Fleet, stack: ExitStack) -> 
 
     def begin(inquiry: Inquiry) -> None:
         inquiry.find_reference()
-        if inquiry.writer:
-            from sixways.converting.via import export_again  # with the rewrites, which are slow to import
+        if inquiry.baseline and (inquiry.writer or inquiry.rebuilders):
+            from sixways.converting import via  # with the rewrites, which are slow to import
 
-            export_again(inquiry, stack)
+            (via.export_again if inquiry.writer else via.export_arrays)(inquiry, stack)
 
     with fleet.threads() as threads:
         references = [threads.submit(begin, each) for each in inquiries]

@@ -35,6 +35,7 @@ class Subject:
     route: str = FILE
     pairs: Mapping[str, str] = field(default_factory=dict)  # for each input, the reference's input that it gets
     imports: Sequence[str] = ()  # the user's modules
+    architecture: Mapping[str, object] | None = None  # of `arrays`, for a loader that rebuilds the model
 
     @property
     def description(self) -> Description:
@@ -51,7 +52,8 @@ class Subject:
         return (
             loader.format == self.description.format
             and (not loader.routes or not routes.isdisjoint(loader.routes))
-            and not (loader.rebuilds or (loader.signatures_only and self.signature.guessed))
+            and loader.rebuilds == bool(self.architecture)
+            and not (loader.signatures_only and self.signature.guessed)
         )
 
     def load_request(self, loader: Loader, by_tensor: bool) -> dict[str, object]:
@@ -61,6 +63,7 @@ class Subject:
             "loader": loader.name,
             "path": str(self.path),
             "imports": self.imports,
+            "architecture": self.architecture,
             "tags": signature.tags,
             "signature": signature.name,
             "inputs": list(dict.fromkeys(port.tensor for port in signature.inputs if named)),
@@ -101,7 +104,7 @@ class Instance:
         offered = (self._loaded.inputs, self._loaded.outputs)
         if self._loaded.labels is not None and signature.name:  # Keras on a SavedModel, whose signature it ignores
             offered = (tuple(self._loaded.labels["inputs"]), tuple(self._loaded.labels["outputs"]))
-        elif self._loaded.labels is not None:
+        elif loader.binds == "position" and not any(offered):
             offered = (tuple(port.name for port in signature.inputs), ())
         self._inputs = [ports[0] for ports in self._ports(offered[0], signature.inputs)]
         self._outputs = self._ports(offered[1], signature.outputs) if offered[1] or signature.name else []

@@ -94,6 +94,6 @@ def convert(
         ),
     )
     names = port_lines(made.format, made.signature)
-    sections = {"What changed": made.changes, "Proof": made.proof, "Names for C, and for Go's bindings": names}
+    sections = {"What changed": made.changes, "Proof": made.proof, "Names for C, Go and Rust": names}
     print_sections({heading: list(lines) for heading, lines in sections.items() if lines})
     print(f"Wrote {' and '.join(map(str, made.files))} ({made.format}).")

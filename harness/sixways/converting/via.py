@@ -1,16 +1,23 @@
-"""`check --via`: load a model in another writer, and export it again by each route."""
+"""The exports that a check reads in place of a user's file: those of `--via`, and a Keras model's arrays."""
 
 import fnmatch
 import re
 from contextlib import ExitStack
 from dataclasses import replace
 
+import msgspec
+
 from sixways.artifacts.rewrites import Blocked
+from sixways.artifacts.rewrites.keras.architecture import architecture_of
+from sixways.cases.support import lacking
 from sixways.checking.inquiry import Inquiry
 from sixways.checking.readers import planned_loaders
+from sixways.converting.ways import Ways
 from sixways.converting.workshop import Draft, Failed, Workshop
 from sixways.matrix.cells import blank
+from sixways.matrix.plan import Read
 from sixways.runtimes.protocol import KERAS_LOADERS
+from sixways.storage import open_to_readers
 
 
 def export_again(inquiry: Inquiry, stack: ExitStack) -> None:
@@ -49,3 +56,30 @@ def export_again(inquiry: Inquiry, stack: ExitStack) -> None:
             cell = blank(first.id, writer, route)
             cell.verdict, cell.message = "no-reference", str(obstacle)
             inquiry.failed_exports.append(cell)
+
+
+def export_arrays(inquiry: Inquiry, stack: ExitStack) -> None:
+    """A Keras model for the readers that build it from its arrays. What they cannot build is not judged."""
+    first, shop = inquiry.subjects[0], Workshop(inquiry.fleet, stack)
+    assert inquiry.baseline
+    ways, obstacle = Ways(shop, Draft(first, inquiry.baseline), None), ""
+    try:
+        dumped = ways.dumped().subject
+        case = architecture_of(dumped.path)
+    except Blocked as error:
+        obstacle = str(error)
+    able = []
+    for reader in inquiry.rebuilders:
+        if not (hello := inquiry.fleet.ready(reader)):
+            continue
+        if reason := obstacle or ((missing := lacking(hello, case)) and f"It lacks {missing}."):
+            read = Read(reader, hello.loaders[0])
+            cell = inquiry.cells[first.id, read] = first.blank(read)
+            cell.verdict, cell.message = "no-reference", f"It cannot build this model. {reason}"
+        else:
+            able.append(reader)
+    if able:
+        open_to_readers(dumped.path)
+        model = replace(dumped.model, description=msgspec.structs.replace(first.description, format="arrays"))
+        arrays = replace(dumped, model=model, path=dumped.path / "arrays.npz", writer=ways.home, route="npz")
+        inquiry.add_export(replace(arrays, id=f"{first.id}/arrays", architecture=case.architecture), able)

@@ -136,9 +136,9 @@ class Ways:
         builder = self.target if self.target and "keras" in self.shop.hello(self.target).versions else None
         plain = self.exports(self.source, self.home, format, _SAVES[format], as_keras=True)[:1]
         runtime, dumped = builder or (self.home if format != "keras-zip" else NEWEST), once(self.dumped)
-        rebuilt = [partial(self.rebuilt, dumped, runtime, format, name) for name in _SAVES[format]]
+        rebuilt: list[Way] = [partial(self.rebuilt, dumped, runtime, format, name) for name in _SAVES[format]]
         # Who names another Keras wants a file that it wrote.
-        yield from [*rebuilt, *plain] if builder not in (None, self.home) else [*plain, *rebuilt]
+        yield from rebuilt + plain if builder not in (None, self.home) else plain + rebuilt
 
     def to_graph(self, format: str, optimize: bool) -> Iterator[Way]:
         source = self.source

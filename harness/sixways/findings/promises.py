@@ -36,8 +36,8 @@ def promise(cell: Cell, runtimes: Mapping[str, RuntimeInfo]) -> Promise:
         return Promise(False, "Rebuilding a model on another version and restoring into it is not promised.")
     if cell.format not in (*_GRAPHS, "tflite") or cell.loader in KERAS_LOADERS:
         return Promise(False, "TensorFlow's compatibility guide says nothing of this format or loader.")
-    if reader.language == "go":
-        return Promise(False, "The compatibility guide covers the C API, and not Go.")
+    if reader.language not in ("python", "c"):
+        return Promise(False, "The compatibility guide covers Python and the C API, and no other language.")
     if read < written:
         return Promise(False, "A newer file in an older runtime is promised only between patch releases.")
     if cell.format == "tflite":

@@ -96,7 +96,7 @@ def print_check(results: Results, folder: Path, with_code: bool) -> None:
             _print_table(cell_rows(cells), 3)
         programs = [f"{folder / each.path}: {each.loader} in {', '.join(each.readers)}" for each in checked.snippets]
         names = port_lines(checked.description.format, checked.signature)
-        sections = {"Names for C, and for Go's bindings": names, "Snippets that load it": programs}
+        sections = {"Names for C, Go and Rust": names, "Snippets that load it": programs}
         print_sections({heading: lines for heading, lines in sections.items() if lines})
         print(render_answer(checked))
     if len(results.checks) > 2:

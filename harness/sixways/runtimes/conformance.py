@@ -31,7 +31,9 @@ def conform(pool: Pool, runtime: str) -> Iterator[Outcome]:
     for loader, request in known:
         name = f"{loader.format} by {loader.name}"
         rules[f"{name} gives the known answer, call after call"] = loader, partial(_answers, request)
-        rules[f"{name} takes a damaged file for the runtime's fault"] = loader, partial(_refuses, request, pool.shared)
+        if loader.format != "arrays":  # which the worker parses, and no runtime
+            damaged = partial(_refuses, request, pool.shared)
+            rules[f"{name} takes a damaged file for the runtime's fault"] = loader, damaged
         if loader.format == "graphdef":
             rules[f"{name} hands back tensors of each dtype"] = loader, partial(_echoes, request, pool.shared)
     loader, request = known[0]

@@ -32,7 +32,8 @@ def _failure(error: Exception) -> Message:
     if isinstance(error, MissingCode):
         return {"ok": False, "fault": "code", "message": _describe(error)}
     files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
-    ours = files[-1].startswith(_OURS) or not any(map(_UNDER_TEST.search, files))
+    native = type(error).__module__.startswith("google.protobuf")  # its C parser leaves no frame
+    ours = not native and (files[-1].startswith(_OURS) or not any(map(_UNDER_TEST.search, files)))
     if isinstance(error, Refusal) or not (ours or isinstance(error, (MemoryError, ModuleNotFoundError))):
         return {"ok": False, "fault": "runtime", "message": _describe(error)}
     return {"ok": False, "fault": "worker", "message": traceback.format_exc()}
