@@ -13,6 +13,8 @@ from support.running import need
 
 # Tests of Docker ask for it by name.
 os.environ["SIXWAYS_BACKEND"] = "local"
+# And those of the cache bring their own.
+os.environ["SIXWAYS_NO_CACHE"] = "1"
 
 
 @pytest.fixture(scope="session")

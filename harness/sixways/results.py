@@ -48,6 +48,7 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True):
     diagnosis: str = ""  # where a mismatch comes from
     repeat: Literal["confirmed", "varies"] | None = None  # what new processes gave
     expected: bool = False  # whether an expectation covers this failure
+    cached: bool = False  # taken from an earlier run, as is its time
     # Only in a check:
     reference: bool = False  # whether the others were compared with this one
     outputs: str | None = None  # an .npz of its first call, relative to the run's folder

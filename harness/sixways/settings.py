@@ -6,7 +6,7 @@ import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -37,6 +37,7 @@ class ModelTable(_Terms, kw_only=True):
 class Table(_Terms, kw_only=True):
     base_image: str = "debian:bookworm-slim"
     expected: str = "sixways-expected.toml"
+    cache_mb: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 2000
     runtimes: dict[str, dict[str, Any]] = {}
     models: tuple[str | ModelTable, ...] = ()
     readers: tuple[str, ...] = ()
@@ -50,7 +51,7 @@ class Settings:
     base_image: str
     expected: Path
     runtimes: dict[str, dict[str, Any]]
-    gate: Table = field(default_factory=Table)
+    table: Table = field(default_factory=Table)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from sixways.cases.model import Case, Input, Layer
-from sixways.matrix.execute import execute
+from sixways.matrix.execute import Executor
 from sixways.matrix.plan import Space
 from sixways.results import FORMATS
 
@@ -42,10 +42,10 @@ def plan(pool, cases, writers, readers, formats=FORMATS, routes=("*",)):
     return list(Space(*hellos, formats, routes).jobs(cases))
 
 
-def run_jobs(pool, jobs):
+def run_jobs(pool, jobs, executor=None):
     cells = []
-    execute(
-        pool, jobs, SimpleNamespace(exported=lambda *_: None, settled=lambda cell, job: cell and cells.append(cell))
+    (executor or Executor(pool)).run(
+        jobs, SimpleNamespace(exported=lambda *_: None, settled=lambda cell, job: cell and cells.append(cell))
     )
     return cells
 

@@ -1,5 +1,6 @@
 """A case: a small model as plain data. `docs/cases.md` describes the fields."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -24,6 +25,12 @@ _Size = Annotated[int, msgspec.Meta(ge=1)]
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Defaults are left out, so that a field added later does not change the ids of stored cases."""
+
+    def __post_init__(self) -> None:
+        # msgspec knows a default by its identity, which a string loses in a pickle.
+        for name in self.__struct_fields__:
+            if isinstance(value := getattr(self, name), str):
+                msgspec.structs.force_setattr(self, name, sys.intern(value))
 
 
 class Input(Record, frozen=True):

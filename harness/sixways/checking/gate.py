@@ -13,7 +13,7 @@ from sixways.settings import ModelTable, Settings
 
 def project_requests(settings: Settings, given: Request) -> list[Request]:
     """What the command line has `given` comes first, then a model's own table, then the project's."""
-    top, root = settings.gate, settings.file.parent
+    top, root = settings.table, settings.file.parent
     if not top.models:
         raise BadInput(f"Name a MODEL, or list `models` under [tool.sixways] in {settings.file}.")
     tables: dict[Path, ModelTable] = {}

@@ -31,7 +31,7 @@ class Setup:
     def fleet(self, models: Sequence[Model]) -> Iterator[Fleet]:
         size = max((model.description.size for model in models), default=0)
         launcher = choose_launcher(self.backend, self.settings, self.say, size)
-        deadline, project = STEP_DEADLINE + size / _BYTES_A_SECOND, self.settings.gate
+        deadline, project = STEP_DEADLINE + size / _BYTES_A_SECOND, self.settings.table
         # Paths start where they were written: in the working folder, or in the project's.
         root, here = self.settings.file.parent, Path.cwd()
         packages = [(each, here) for each in self.packages] or [(each, root) for each in project.packages]

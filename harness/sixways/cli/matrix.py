@@ -1,5 +1,6 @@
 """`sixways matrix`."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,8 @@ def matrix(
     time: Annotated[float | None, Option(metavar="MINUTES", help="Run the most varied cells for so long.")] = None,
     jobs: Jobs = None,
     shard: Annotated[str, Option(metavar="I/N", help="Run one part of the plan, for `sixways merge`.")] = "1/1",
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    no_cache: Annotated[bool, Option("--no-cache", envvar="SIXWAYS_NO_CACHE", help="Run every cell anew.")] = False,
     no_shrink: Annotated[bool, Option("--no-shrink", help="Leave the cases of new findings as they are.")] = False,
     packages: Packages = None,
     baseline: Annotated[str | None, Option(metavar="ID", help="Fail only on what works in this runtime.")] = None,
@@ -34,13 +37,12 @@ def matrix(
     from sixways.findings.expectations import load_expectations
     from sixways.matrix.options import Options, resolve
     from sixways.matrix.run import run_matrix
+    from sixways.matrix.site import open_site
     from sixways.report.files import check_folder, read_run
     from sixways.report.finish import finish
-    from sixways.report.terminal import TerminalWatcher, say
-    from sixways.runtimes.backends import choose_launcher
+    from sixways.report.terminal import TerminalWatcher
     from sixways.runtimes.known import load_catalogue
     from sixways.runtimes.overlays import gathered
-    from sixways.runtimes.pool import cores
     from sixways.settings import load_settings
 
     settings = load_settings()
@@ -51,7 +53,10 @@ def matrix(
         chosen = case or (), writer or (), format or (), reader or ()
         scope = resolve(Options(profile, seed, models, *chosen, shard, time, baseline, overlay), catalogue)
         check_folder(out)
-        launcher = choose_launcher(backend, settings, say)
+        ids = [id for id in catalogue if id in scope.writers or id in scope.readers]
+        megabytes = 0 if no_cache else settings.table.cache_mb
         with TerminalWatcher() as watcher:
-            results = run_matrix(scope, catalogue, launcher, jobs or cores(), watcher, expectations, not no_shrink)
+            site = open_site(scheduler, backend, settings, catalogue, jobs, megabytes, watcher.say)
+            with closing(site):
+                results = run_matrix(scope, ids, site, watcher, expectations, not no_shrink)
     raise typer.Exit(finish(results, out, earlier))

@@ -1,5 +1,6 @@
-"""Run planned jobs: reference, then exports, then reads."""
+"""Run planned jobs: reference, then exports, then reads. What the cache has is not run again."""
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -7,6 +8,7 @@ from functools import partial
 from typing import Protocol
 
 from sixways.findings.causes import Causes
+from sixways.matrix.cache import Cache
 from sixways.matrix.cells import Bench, Trial
 from sixways.matrix.diagnose import Confirmer, diagnose
 from sixways.matrix.plan import Job, Read
@@ -24,57 +26,84 @@ class Record(Protocol):
         """`job` holds the planned cells that this cell answers for. With no cell, there is nothing new to say."""
 
 
-class _Run:
-    def __init__(self, pool: Pool, record: Record) -> None:
+class Executor:
+    def __init__(self, pool: Pool, cache: Cache | None = None) -> None:
+        self._pool = pool
+        self._cache = cache or Cache(pool.recipes, pool.launcher.name, 0)
         self._bench = Bench(pool)
         self._causes = Causes(lambda id: pool.hellos[id].versions)
         self._confirmer = Confirmer(self._bench.in_new_processes(), self._causes.finding_id)
-        self._record = record
         self._lock = threading.Lock()
         self._unread: dict[Artifact, int] = {}
 
-    def start(self, job: Job) -> list[Task]:
-        reference = self._bench.reference(job.case, job.writer)
+    def run(self, jobs: Iterable[Job], record: Record, go_on: Callable[[], bool] = lambda: True) -> None:
+        tasks = (Task(Place(job.writer), partial(self._start, record, job)) for job in jobs)
+        Scheduler(self._pool, tasks, go_on).run()
+
+    def _start(self, record: Record, job: Job) -> list[Task]:
+        found = self._cache.reference(job.case, job.writer) or self._cache.cell(job.case, job.writer)
+        reference = found or self._bench.reference(job.case, job.writer)
         if isinstance(reference, Cell):
-            self._record.settled(reference, job)
+            self._settle(record, reference, job)
             return []
+        if not found:
+            self._cache.keep_reference(job.writer, reference)
+        left = {route: self._unsettled(record, job, route, reference) for route in job.exports}
         return [
-            Task(Place(job.writer, each.process), partial(self._export, job, reference, each)) for each in job.exports
+            Task(Place(job.writer, route.process), partial(self._export, record, job.part(route, reads), reference))
+            for route, reads in left.items()
+            if reads
         ]
 
-    def _export(self, job: Job, reference: Reference, route: Route) -> list[Task]:
+    def _unsettled(self, record: Record, job: Job, route: Route, reference: Reference) -> list[Read]:
         # With no weights to restore, a rebuilt model would match whatever the file held.
         reads = [read for read in job.exports[route] if reference.weights or not read.loader.rebuilds]
-        self._record.settled(None, job.part(route, [read for read in job.exports[route] if read not in reads]))
-        if not reads:
+        record.settled(None, job.part(route, [read for read in job.exports[route] if read not in reads]))
+        cached = partial(self._cache.cell, job.case, job.writer, route.format, route.name)
+        if reads and (failed := cached()):
+            self._settle(record, failed, job.part(route, reads))
             return []
-        started = time.perf_counter()
-        artifact = self._bench.export(reference, job.writer, route)
+        left = []
+        for read in reads:
+            if cell := cached(read.loader.name, reader=read.reader):
+                self._settle(record, cell, job.part(route, [read]))
+            else:
+                left.append(read)
+        return left
+
+    def _export(self, record: Record, job: Job, reference: Reference) -> list[Task]:
+        [(route, reads)] = job.exports.items()
+        trial, started = Trial(job.case, job.writer, route, None), time.perf_counter()
+        found = None
+        with contextlib.suppress(OSError):  # on a full disk, the export will say so
+            found = self._cache.artifact(trial, self._pool.shared)
+        artifact = found or self._bench.export(reference, job.writer, route)
         if isinstance(artifact, Cell):
-            self._finish(Trial(job.case, job.writer, route, None), artifact, job.part(route, reads))
+            self._finish(record, trial, artifact, job)
             return []
-        self._record.exported(job, route, time.perf_counter() - started)
+        if not found:
+            self._cache.keep_artifact(trial, artifact)
+        record.exported(job, route, time.perf_counter() - started)
         self._unread[artifact] = len(reads)
-        read = partial(self._read, job, reference, artifact)
+        read = partial(self._read, record, job, reference, artifact)
         return [Task(Place(each.reader, each.loader.process), partial(read, each)) for each in reads]
 
-    def _read(self, job: Job, reference: Reference, artifact: Artifact, read: Read) -> list[Task]:
+    def _read(self, record: Record, job: Job, reference: Reference, artifact: Artifact, read: Read) -> list[Task]:
         cell = self._bench.read(reference, job.writer, artifact, read)
         with self._lock:
             self._unread[artifact] -= 1
             if not self._unread[artifact]:
                 del self._unread[artifact]
                 artifact.remove()
-        self._finish(Trial(job.case, job.writer, artifact.route, read), cell, job.part(artifact.route, [read]))
+        self._finish(record, Trial(job.case, job.writer, artifact.route, read), cell, job.part(artifact.route, [read]))
         return []
 
-    def _finish(self, trial: Trial, cell: Cell, settled: Job) -> None:
+    def _finish(self, record: Record, trial: Trial, cell: Cell, settled: Job) -> None:
         diagnose(self._bench, trial, cell)
-        cell = self._confirmer.confirm(trial, cell)
+        self._settle(record, self._confirmer.confirm(trial, cell), settled)
+
+    def _settle(self, record: Record, cell: Cell, settled: Job) -> None:
+        if not (cell.cached or self._pool.closed):  # once it is closed, a worker's death is our doing
+            self._cache.keep_cell(cell)
         cell.finding = self._causes.finding_id(cell)
-        self._record.settled(cell, settled)
-
-
-def execute(pool: Pool, jobs: Iterable[Job], record: Record, go_on: Callable[[], bool] = lambda: True) -> None:
-    run = _Run(pool, record)
-    Scheduler(pool, (Task(Place(job.writer), partial(run.start, job)) for job in jobs), go_on).run()
+        record.settled(cell, settled)

@@ -10,19 +10,15 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Protocol
 
-from sixways.errors import BadInput
+from sixways.errors import BadInput, BrokenRuntime
 from sixways.findings.expectations import Expectations
 from sixways.findings.explain import explain
-from sixways.matrix.execute import execute
 from sixways.matrix.options import Scope
 from sixways.matrix.plan import Job, Space
 from sixways.matrix.select import Selector, twin_reads
 from sixways.matrix.shards import belongs
+from sixways.matrix.site import Site
 from sixways.results import Cell, Results, Shard
-from sixways.runtimes.catalogue import Catalogue
-from sixways.runtimes.launcher import Launcher
-from sixways.runtimes.pool import Pool
-from sixways.runtimes.prepare import prepared
 from sixways.runtimes.protocol import Hello, Route
 from sixways.storage import digest
 
@@ -38,40 +34,35 @@ class Watcher(Protocol):
 
 
 def run_matrix(
-    scope: Scope,
-    catalogue: Catalogue,
-    launcher: Launcher,
-    jobs: int,
-    watcher: Watcher,
-    expectations: Expectations,
-    shrink: bool,
+    scope: Scope, ids: Sequence[str], site: Site, watcher: Watcher, expectations: Expectations, shrink: bool
 ) -> Results:
+    """`ids` are the scope's runtimes, in the catalogue's order."""
     results = Results(seed=scope.seed, profile=scope.profile, started=datetime.now(UTC).isoformat(timespec="seconds"))
     results.shard, results.baselines = scope.shard, dict(scope.baselines)
     watcher.say(f"Profile {scope.profile}, seed {scope.seed}.")
-    ids = [id for id in catalogue if id in scope.writers or id in scope.readers]
     started = time.monotonic()
-    with prepared(launcher, catalogue, ids, jobs, watcher.say) as (pool, results.runtimes):
-        recipes = {id: runtime.recipe for id, runtime in results.runtimes.items()}
-        results.plan = digest(dataclasses.replace(scope, shard=Shard()), recipes, version("sixways"))
-        try:
-            _run_cells(scope, pool, results, watcher)
-        except KeyboardInterrupt:
-            results.partial = True
-        results.cells.sort(key=lambda cell: cell.key)
-        explain(results, expectations)
-        if shrink and results.unexpected and not results.partial:
-            from sixways.findings.shrink import shrink_new_findings  # Hypothesis is slow to import
-
-            with contextlib.suppress(KeyboardInterrupt):  # every cell is in, so the run is whole
-                shrink_new_findings(pool, results, max(_SHRINK_SECONDS, 6 * (scope.minutes or 0)), watcher.say)
+    results.runtimes, hellos = site.prepare(ids)
+    recipes = {id: runtime.recipe for id, runtime in results.runtimes.items()}
+    results.plan = digest(dataclasses.replace(scope, shard=Shard()), recipes, version("sixways"))
+    try:
+        _run_cells(scope, site, hellos, results, watcher)
+    except KeyboardInterrupt:
+        results.partial = True
+    except BrokenRuntime as error:  # the cluster is gone, and what it finished is kept
+        watcher.say(str(error))
+        results.partial = True
+    results.cells.sort(key=lambda cell: cell.key)
+    explain(results, expectations)
+    if shrink and results.unexpected and not results.partial:
+        with contextlib.suppress(KeyboardInterrupt, BrokenRuntime):  # every cell is in, so the run is whole
+            site.shrink(results, max(_SHRINK_SECONDS, 6 * (scope.minutes or 0)))
     results.seconds = round(time.monotonic() - started, 1)
     return results
 
 
-def _plan(scope: Scope, pool: Pool, results: Results) -> list[Job]:
+def _plan(scope: Scope, hellos: Mapping[str, Hello], results: Results) -> list[Job]:
     def ready(ids: Sequence[str]) -> Mapping[str, Hello]:
-        return {id: pool.hellos[id] for id in ids if id in pool.hellos}
+        return {id: hellos[id] for id in ids if id in hellos}
 
     plan = list(Space(ready(scope.writers), ready(scope.readers), scope.formats, scope.routes).jobs(scope.cases))
     if not plan and all(each.status in ("ready", "skipped") for each in results.runtimes.values()):
@@ -114,13 +105,13 @@ class _Recorder:
         self._watcher.advance(cell, job.size)
 
 
-def _run_cells(scope: Scope, pool: Pool, results: Results, watcher: Watcher) -> None:
+def _run_cells(scope: Scope, site: Site, hellos: Mapping[str, Hello], results: Results, watcher: Watcher) -> None:
     deadline = time.monotonic() + 60 * (scope.minutes or float("inf"))
-    plan = _plan(scope, pool, results)
-    twins = twin_reads({id: pool.hellos[id] for id in scope.readers if id in pool.hellos})
+    plan = _plan(scope, hellos, results)
+    twins = twin_reads({id: hellos[id] for id in scope.readers if id in hellos})
     # Against a baseline both must run the same cells, so they go in their order.
     selector = Selector(plan, twins) if scope.minutes and plan and not scope.baselines else None
     if not selector:
         results.cases = {case.id: case for case in scope.cases}
     watcher.begin(sum(job.size for job in plan), scope.minutes)
-    execute(pool, selector or plan, _Recorder(plan, results, watcher, selector), lambda: time.monotonic() < deadline)
+    site.run(selector or plan, _Recorder(plan, results, watcher, selector), lambda: time.monotonic() < deadline)

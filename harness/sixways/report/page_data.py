@@ -13,7 +13,7 @@ from sixways.results import FORMATS, Cell, Results
 
 _EXACT = (
     "case", "writer", "format", "route", "reader", "loader", "verdict", "message", "finding", "call", "diagnosis",
-    "repeat", "expected",
+    "repeat", "expected", "cached",
 )  # fmt: skip
 _ROUNDED = ("max_abs_error", "tolerance", "seconds")
 

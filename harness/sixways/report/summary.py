@@ -29,6 +29,8 @@ def remarks(results: Results) -> list[str]:
         f"{len(results.cells):,} cells from {len(run):,} cases in {results.seconds:.0f} s "
         f"({results.profile}, seed {results.seed})."
     ]
+    if cached := sum(cell.cached for cell in results.cells):
+        lines.append(f"{cached:,} of them are from the cache; --no-cache runs them again.")
     if results.findings:
         ranks = Counter(each.rank for each in results.findings.values())
         lines.append(

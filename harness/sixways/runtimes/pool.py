@@ -7,9 +7,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
-import psutil
-
 from sixways.errors import BrokenRuntime
+from sixways.runtimes import memory
 from sixways.runtimes.client import StepFailed, Worker
 from sixways.runtimes.launcher import Launcher
 from sixways.runtimes.protocol import Hello, open_folder
@@ -21,6 +20,7 @@ Result = TypeVar("Result")
 STEP_DEADLINE = 60.0
 _WORKER_BYTES = 900_000_000  # a Python worker with TensorFlow, after some hundreds of models
 _PRISTINE = "pristine"  # the process of a worker that only forks
+_USES_BETWEEN_LOOKS = 20
 _MAX_USES = 3000  # TensorFlow keeps a little of every model
 
 
@@ -37,7 +37,12 @@ def cores() -> int:
 
 class Pool:
     def __init__(
-        self, launcher: Launcher, recipes: Mapping[str, Recipe], jobs: int, deadline: float = STEP_DEADLINE
+        self,
+        launcher: Launcher,
+        recipes: Mapping[str, Recipe],
+        jobs: int,
+        deadline: float = STEP_DEADLINE,
+        smoke_tests: bool = True,
     ) -> None:
         self.launcher = launcher
         self.recipes = recipes
@@ -45,10 +50,11 @@ class Pool:
         self.hellos: dict[str, Hello] = {}
         self.runtime_seconds = 0.0
         self._deadline = deadline
+        self._smoke_tests = smoke_tests
         self._lock = threading.Lock()
         self._idle: dict[Worker, Place] = {}  # the longest idle first
         self._busy: dict[Worker, Place] = {}
-        self._closed = False
+        self.closed = False
         self._folder = tempfile.TemporaryDirectory(prefix="sixways-", ignore_cleanup_errors=True)
         self.root = Path(self._folder.name).resolve()
         self.shared = open_folder(self.root, "shared")
@@ -66,7 +72,7 @@ class Pool:
     def close(self) -> None:
         """Kill every worker and start no more."""
         with self._lock:
-            self._closed = True
+            self.closed = True
             workers = [*self._idle, *self._busy]
         for worker in workers:
             worker.kill()
@@ -95,6 +101,8 @@ class Pool:
             return self._run_forked(Place(place.runtime, _PRISTINE), step)
         worker = (not fresh and self._take(place)) or self._start(place)
         worker.uses += 1
+        if worker.uses % _USES_BETWEEN_LOOKS == 0:
+            self._make_room()  # those that live have grown
         try:
             return step(worker)
         except StepFailed as failure:
@@ -117,7 +125,7 @@ class Pool:
             self._give_back(worker)
 
     def _has_room(self) -> bool:
-        return bool(psutil.virtual_memory().available > _WORKER_BYTES * (self.jobs + 1))
+        return memory.available() > _WORKER_BYTES * (self.jobs + 1)
 
     def _take(self, place: Place) -> Worker | None:
         with self._lock:
@@ -126,14 +134,18 @@ class Pool:
                 self._busy[worker] = self._idle.pop(worker)
             return worker
 
-    def _start(self, place: Place) -> Worker:
-        with self._lock:
-            oldest = None if self._has_room() else next(iter(self._idle), None)
-            if oldest:
+    def _make_room(self) -> None:
+        """Stop the workers that have been idle longest, until there is memory for one more."""
+        while not self._has_room():
+            with self._lock:
+                if not (oldest := next(iter(self._idle), None)):
+                    return
                 self._busy[oldest] = self._idle.pop(oldest)
-        if oldest:
             self._give_back(oldest, keep=False)
-        if self._closed:
+
+    def _start(self, place: Place) -> Worker:
+        self._make_room()
+        if self.closed:
             raise BrokenRuntime("The run has ended.")
         scratch = Path(tempfile.mkdtemp(prefix="worker-", dir=self.root))
         worker = Worker(self.launcher.start(self.recipes[place.runtime], self.shared, scratch), scratch, self._deadline)
@@ -141,7 +153,9 @@ class Pool:
             self._busy[worker] = place
         try:
             # A process that has run a model has threads, and cannot be forked. Its runtime has been tested before.
-            self.hellos[place.runtime] = greet(worker, self.shared, smoke_test=place.process != _PRISTINE)
+            self.hellos[place.runtime] = greet(
+                worker, self.shared, smoke_test=self._smoke_tests and place.process != _PRISTINE
+            )
         except BrokenRuntime:
             self._give_back(worker, keep=False)
             raise
@@ -153,7 +167,7 @@ class Pool:
             place = self._busy.pop(worker)
             self.runtime_seconds += worker.runtime_seconds
             worker.runtime_seconds = 0.0
-            if keep and worker.alive and not self._closed and worker.uses < _MAX_USES:
+            if keep and worker.alive and not self.closed and worker.uses < _MAX_USES:
                 self._idle[worker] = place
                 return
         worker.stop()

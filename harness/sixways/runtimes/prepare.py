@@ -1,7 +1,7 @@
 """Get the runtimes of a run ready: build what is missing, start each, and smoke-test it."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Self
@@ -52,6 +52,10 @@ class Fleet:
                 self._plain[id] = make_recipe(self.catalogue[id], self.catalogue, platform)
         return self._plain.get(id)
 
+    def adopt(self, recipes: Mapping[str, Recipe]) -> None:
+        """Use recipes that were made on another machine."""
+        self._plain |= recipes
+
     def enlist(self, ids: Sequence[str]) -> None:
         """Say what these will download."""
         launcher = self.pool.launcher
@@ -76,8 +80,8 @@ class Fleet:
             total = sum(each.lock.download_bytes for each in missing.values())
             self.say(f"To download, once: up to {total / 1e9:.1f} GB for {sizes}.")
 
-    def ready(self, id: str) -> Hello | None:
-        """None if it is broken or skipped; `infos` says why."""
+    def ready(self, id: str, known: Hello | None = None) -> Hello | None:
+        """None if it is broken or skipped; `infos` says why. With a `known` answer to `hello`, no worker is started."""
         with self._locks.setdefault(id, threading.RLock()):
             self.enlist([id])
             info, launcher = self.infos[id], self.pool.launcher
@@ -86,6 +90,7 @@ class Fleet:
                     if not launcher.is_built(self._recipes[id]):
                         self.say(f"Building {id}")
                     info.image = launcher.build(self._recipes[id])
+                    self.pool.hellos |= {id: known} if known else {}
                     info.versions = self.pool.greet(id).versions
         return self.pool.hellos.get(id)
 

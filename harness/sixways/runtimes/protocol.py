@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from sixways._images.python.worker.tensors import decode, dtype_name, encode, shake
 
-__all__ = ["dtype_name", "encode", "shake"]
+__all__ = ["decode", "dtype_name", "encode", "shake"]
 
 VERSION = 1
 KERAS_LOADERS = ("load_model", "model_from_json", "compile=False", "safe_mode=False", "tf_keras")

@@ -80,7 +80,7 @@ function cellEvidence(cell) {
         ["First failing call", cell.call && String(cell.call)],
         ["Diagnosis", cell.diagnosis],
         ["Repeated", REPEATS.get(cell.repeat)],
-        ["Time", cell.seconds && `${figure(cell.seconds)} s`],
+        ["Time", cell.seconds && `${figure(cell.seconds)} s${cell.cached ? ", in the earlier run that it is cached from" : ""}`],
       ]),
       cell.message && codeBlock("Message", cell.message),
       measured && cell.tolerance > 0 && toleranceGauge(cell.max_abs_error, cell.tolerance),
@@ -96,7 +96,7 @@ function cellView(params) {
   const finding = findings.get(cell.finding);
   const { writer, format, reader } = cellParams(cell);
   return [
-    h("p.tags", verdictBadge(cell.verdict), cell.expected && h("span.tag", "expected")),
+    h("p.tags", verdictBadge(cell.verdict), cell.expected && h("span.tag", "expected"), cell.cached && h("span.tag", "cached")),
     h("h1", journey(cell), cell.format && h("span.muted", ` · ${cell.format}`)),
     NO_EVIDENCE.has(cell.verdict) && h("p.lead", NO_EVIDENCE.get(cell.verdict)),
     finding && h("p.lead", "Finding: ", findingLink(finding)),
