@@ -1,15 +1,12 @@
 """When the machine fails, that is said, and no runtime is blamed."""
 
-import contextlib
 import http.server
-import os
-import socket
 import subprocess
 import threading
 
 import pytest
 
-from support.running import SIXWAYS, need, sixways, stored, wait_until
+from support.running import need, sixways, stored
 
 WORDS = ["matrix", "--writer=py-tf2.15", "--reader=c-tf2.15", "--format=savedmodel", "--no-shrink"]
 
@@ -65,38 +62,3 @@ def test_a_download_cut_short_leaves_nothing_that_counts_as_built(tmp_path):
         server.shutdown()
     assert (done.returncode, "litert is broken: Installing litert failed" in done.stdout) == (3, True), done
     assert not list(tmp_path.glob("environments/*/"))
-
-
-def test_an_engine_that_stops_crashes_no_cell(engine, tmp_path):
-    """The run reaches the real engine through a relay, which goes away as a stopped engine's socket does."""
-    sockets = [socket.create_server(str(tmp_path / "engine"), family=socket.AF_UNIX)]
-    answers = []
-
-    def relay(source, sink):
-        with contextlib.suppress(OSError):
-            while chunk := source.recv(1 << 16):
-                answers.append(chunk.count(b'"outputs"'))
-                sink.sendall(chunk)
-            sink.shutdown(socket.SHUT_WR)
-
-    def serve():
-        with contextlib.suppress(OSError):
-            while True:
-                pair = [sockets[0].accept()[0], socket.socket(socket.AF_UNIX)]
-                pair[1].connect(os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://"))
-                sockets.extend(pair)
-                for ends in (pair, pair[::-1]):
-                    threading.Thread(target=relay, args=ends, daemon=True).start()
-
-    threading.Thread(target=serve, daemon=True).start()
-    command = [*SIXWAYS, *WORDS[:3], "--format=graphdef", "--backend=docker", "--out", tmp_path / "out"]
-    run = subprocess.Popen(command, env={**os.environ, "DOCKER_HOST": f"unix://{tmp_path}/engine"})
-    wait_until(lambda: sum(answers) > 30, 600)
-    (tmp_path / "engine").unlink()
-    for each in sockets:
-        with contextlib.suppress(OSError), each:
-            each.shutdown(socket.SHUT_RDWR)
-    assert run.wait(120) == 3
-    cells = stored(tmp_path / "out")["cells"]
-    assert {"match", "broken-runtime"} <= {cell["verdict"] for cell in cells}
-    assert not {"crash", "timeout"} & {cell["verdict"] for cell in cells}

@@ -1,10 +1,14 @@
 """Against a real engine."""
 
+import contextlib
 import io
+import json
 import os
 import signal
+import socket
 import subprocess
 import tarfile
+import threading
 
 import pytest
 
@@ -121,3 +125,61 @@ def test_no_engine_gets_one_line_with_the_remedy(tmp_path):
     done = sixways("matrix", "--backend=docker", cwd=tmp_path, DOCKER_HOST=f"unix://{tmp_path}/none.sock")
     assert done.returncode == 2
     assert done.stderr == "sixways: No Docker engine answers: start one, set DOCKER_HOST, or use `--backend local`.\n"
+
+
+def test_an_engine_that_stops_crashes_no_cell(engine, tmp_path):
+    """The run reaches the real engine through a relay, which goes away as a stopped engine's socket does."""
+    sockets = [socket.create_server(str(tmp_path / "engine"), family=socket.AF_UNIX)]
+    answers = []
+
+    def relay(source, sink):
+        with contextlib.suppress(OSError):
+            while chunk := source.recv(1 << 16):
+                answers.append(chunk.count(b'"outputs"'))
+                sink.sendall(chunk)
+            sink.shutdown(socket.SHUT_WR)
+
+    def serve():
+        with contextlib.suppress(OSError):
+            while True:
+                pair = [sockets[0].accept()[0], socket.socket(socket.AF_UNIX)]
+                pair[1].connect(os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://"))
+                sockets.extend(pair)
+                for ends in (pair, pair[::-1]):
+                    threading.Thread(target=relay, args=ends, daemon=True).start()
+
+    threading.Thread(target=serve, daemon=True).start()
+    command = [
+        *SIXWAYS,
+        "matrix",
+        "--writer=py-tf2.15",
+        "--reader=c-tf2.15",
+        "--format=graphdef",
+        "--backend=docker",
+        "--out",
+        tmp_path / "out",
+    ]
+    run = subprocess.Popen(command, env={**os.environ, "DOCKER_HOST": f"unix://{tmp_path}/engine"})
+    wait_until(lambda: sum(answers) > 30, 600)
+    (tmp_path / "engine").unlink()
+    for each in sockets:
+        with contextlib.suppress(OSError), each:
+            each.shutdown(socket.SHUT_RDWR)
+    assert run.wait(120) == 3
+    cells = stored(tmp_path / "out")["cells"]
+    assert {"match", "broken-runtime"} <= {cell["verdict"] for cell in cells}
+    assert not {"crash", "timeout"} & {cell["verdict"] for cell in cells}
+
+
+def test_an_image_of_the_projects_own_is_a_reader(engine, launcher, containers, tmp_path):
+    recipe = containers.recipes["c-tf2.15"]
+    row = f"image = {json.dumps(launcher.build(recipe))}\ncommand = {json.dumps(recipe.command(launcher.root))}"
+    (tmp_path / "pyproject.toml").write_text(f"[tool.sixways.runtimes.boxed]\n{row}\n")
+    done = sixways("runtimes", "conform", "boxed", cwd=tmp_path)
+    assert (done.returncode, done.stdout.count("ok ") > 5) == (0, True), done
+
+
+def test_a_model_with_code_runs_in_docker_without_trust(engine, containers, made, tmp_path):
+    (tmp_path / "mine.py").write_text("import os\nassert os.getuid() != 0\n")
+    done = sixways("check", made / "lambda.h5", "--reader=py-tf2.15", "--import=mine", "--backend=docker", cwd=tmp_path)
+    assert done.returncode == 0, done

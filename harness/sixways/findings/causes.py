@@ -132,10 +132,9 @@ class Causes:
             return False
         if not cause.across:
             return True
-        if "torch" in self._versions(cell.reader or cell.writer):  # it builds by today's defaults
-            reader = Requirement(cause.across).specifier.contains("1000")
-        else:
-            reader = self._holds(cause.across, cell.reader or cell.writer, cell.loader)
+        if "tensorflow" not in self._versions(cell.reader or cell.writer):  # it is on neither side
+            return False
+        reader = self._holds(cause.across, cell.reader or cell.writer, cell.loader)
         return self._holds(cause.across, cell.writer) != reader
 
     def _holds(self, need: str, runtime: str, loader: str | None = None) -> bool:
