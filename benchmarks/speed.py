@@ -173,7 +173,7 @@ def nnsmith() -> str:
                 f"fuzz.root=report-{seconds}",
                 "fuzz.seed=1",
             ]
-            python = [root / recipe.environment.folder / "bin/python", "-m", "nnsmith.cli.fuzz", *words]
+            python = [str(root / recipe.environment.folder / "bin/python"), "-m", "nnsmith.cli.fuzz", *words]
             done = subprocess.run(
                 python, env=recipe.variables(root, Path(folder)), cwd=folder, capture_output=True, text=True
             )

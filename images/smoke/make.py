@@ -20,7 +20,14 @@ tf2onnx.convert.from_graph_def(graph_def, input_names=["x:0"], output_names=["y:
 arrays = {"kernel": (2 * np.eye(3), ["in", "out"]), "bias": (np.ones(3), ["out"])}
 np.savez("affine.npz", **{"l00/" + role: array.astype("float32") for role, (array, _) in arrays.items()})
 layout = {
-    "l00/" + role: dict(layer="l00", class_name="Dense", role=role, shape=array.shape, axes=axes, gates=None)
+    "l00/" + role: {
+        "layer": "l00",
+        "class_name": "Dense",
+        "role": role,
+        "shape": array.shape,
+        "axes": axes,
+        "gates": None,
+    }
     for role, (array, axes) in arrays.items()
 }
 Path("affine.json").write_text(json.dumps(layout) + "\n")

@@ -99,7 +99,8 @@ class Executor:
         return []
 
     def _finish(self, record: Record, trial: Trial, cell: Cell, settled: Job) -> None:
-        diagnose(self._bench, trial, cell)
+        if cell.verdict == "mismatch" and not self._causes.name(cell).known:  # or its route is at fault, and no layer
+            diagnose(self._bench, trial, cell)
         self._settle(record, self._confirmer.confirm(trial, cell), settled)
 
     def _settle(self, record: Record, cell: Cell, settled: Job) -> None:

@@ -12,7 +12,7 @@ class Profile(NamedTuple):
     routes: tuple[str, ...] = ("*",)
 
 
-_CORE = ("*-tf1.15", "*-tf2.15", "*-tf2.22", "litert")
+_CORE = ("*-tf1.15", "*-tf2.15", "py-tf2.22", "c-tf2.22", "go-tf2.22", "litert")
 _MAIN = (*_CORE, "*-tf2.8", "py-tf2.19", "py-tf2.22-keras*", "tflite-2.14", "onnxruntime", "py-latest")
 # One or two routes a format. The others multiply the time more than the news.
 _QUICK_ROUTES = (

@@ -18,7 +18,7 @@ from sixways.matrix.plan import Job, Space
 from sixways.matrix.select import Selector, twin_reads
 from sixways.matrix.shards import belongs
 from sixways.matrix.site import Site
-from sixways.results import Cell, Results, Shard
+from sixways.results import Cell, Results, RuntimeInfo, Shard
 from sixways.runtimes.protocol import Hello, Route
 from sixways.storage import digest
 
@@ -49,7 +49,7 @@ def run_matrix(
     except KeyboardInterrupt:
         results.partial = True
     except BrokenRuntime as error:  # the cluster is gone, and what it finished is kept
-        watcher.say(str(error))
+        results.runtimes["cluster"] = RuntimeInfo(language="", backend="dask", status="broken", problem=str(error))
         results.partial = True
     results.cells.sort(key=lambda cell: cell.key)
     explain(results, expectations)

@@ -23,6 +23,6 @@ def finish(results: Results, folder: Path, previous: Results | None) -> int:
 
 
 def exit_status(results: Results) -> int:
-    if results.partial:
-        return _INTERRUPTED
-    return BrokenRuntime.exit_status if results.broken else _UNEXPECTED if results.unexpected else 0
+    if results.broken:
+        return BrokenRuntime.exit_status
+    return _INTERRUPTED if results.partial else _UNEXPECTED if results.unexpected else 0
