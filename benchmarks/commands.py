@@ -23,7 +23,8 @@ LARGE_RUN = 100_000  # cells
 MAKE = """
 import keras
 small = keras.Sequential([keras.Input((4,)), keras.layers.Dense(3)])
-for name, model in (("small", small), ("resnet", keras.applications.ResNet50(weights=None, classifier_activation=None))):
+resnet = keras.applications.ResNet50(weights=None, classifier_activation=None)
+for name, model in (("small", small), ("resnet", resnet)):
     model.save(name + ".keras")
     model.export(name)
 """

@@ -59,6 +59,13 @@ def test_an_lstm_reaches_an_old_interpreter(convert, made):
     assert "The batch size is fixed at 1." in convert(made / "lstm.h5", "model.tflite", "tflite-2.14")
 
 
+def test_a_training_graph_is_cut_where_its_prediction_does_not_reach(convert, models, tmp_path):
+    convert(models / "tf2onnx-regression/checkpoint", "part.pb", "c-tf2.22", cut_from=["pred"], cut_to=["Pow"])
+    with open_model(tmp_path / "part.pb") as part:
+        assert {port.tensor for port in part.description.signatures[0].inputs} == {"pred:0", "Y:0"}
+        assert not {"Mul", "VariableV2"} & set(part.description.ops)
+
+
 def test_a_random_output_is_said_to_be(convert, made):
     assert "checked by shape and dtype alone: noisy." in convert(made / "noisy", "model.pb", "c-tf2.22")
 

@@ -8,31 +8,26 @@ from pathlib import Path
 from sixways.artifacts.model import Choice, Model
 from sixways.artifacts.recognise import open_model
 from sixways.artifacts.rewrites import Blocked
-from sixways.checking.arrays import Named, fit_inputs, read_arrays, show_ports
-from sixways.checking.inquiry import Inquiry
+from sixways.checking.arrays import Named
 from sixways.checking.readers import closest_first, planned_loaders, usual_readers
-from sixways.checking.request import Request, missing_code, signature_of
 from sixways.checking.setup import Setup
-from sixways.checking.store import Store
-from sixways.checking.subject import Subject, stage
 from sixways.converting import tensors, weights
 from sixways.converting.deliver import check_free, deliver, places
 from sixways.converting.goal import Goal
 from sixways.converting.like import make_like
+from sixways.converting.original import run_original
 from sixways.converting.outcome import Converted, no_way
 from sixways.converting.part import cut_out
 from sixways.converting.proof import Proof, prove
 from sixways.converting.tflite import to_tflite
 from sixways.converting.ways import GRAPHS, Way, Ways
-from sixways.converting.workshop import Draft, Failed, Workshop
-from sixways.errors import BadInput, BrokenRuntime
+from sixways.converting.workshop import Draft, Workshop
+from sixways.errors import BadInput
 from sixways.findings.promises import age
 from sixways.results import FORMATS
 from sixways.runtimes.known import find_runtimes
 from sixways.runtimes.prepare import Fleet
 from sixways.text import shortened
-
-_MAX_SAMPLES = 500  # that calibrate int8
 
 
 def run_convert(goal: Goal, setup: Setup) -> Converted:
@@ -77,17 +72,10 @@ def convert_model(shop: Workshop, model: Model, goal: Goal, old: Model | None = 
     if format == "arrays" and not keras:
         return weights.variables(shop, model, goal.out)
 
-    subject = Subject(
-        "model",
-        model,
-        signature_of(model, goal.request.choice),
-        stage(model, fleet.pool.shared),
-        imports=fleet.overlay.imports,
-    )
-    request, samples = _calibration(goal, subject)
     fleet.warm(targets[:1])
     oldest = min(targets, key=lambda id: age(recipe) if (recipe := fleet.recipe(id)) else (), default=None)
-    ways = Ways(shop, _original(replace(request, readers=(), loaders=(), reference_only=True), subject, fleet), oldest)
+    source, samples = run_original(goal, model, fleet)
+    ways = Ways(shop, source, oldest)
     if format == "arrays":
         return weights.keras_arrays(ways, goal.out)
     if goal.cuts:
@@ -129,43 +117,6 @@ def _format(goal: Goal, model: Model, targets: Sequence[str], fleet: Fleet) -> s
     id = next(id for id in targets if wanted[0] not in read[id])
     others = ", ".join(each for each in FORMATS if each in read[id]) or "nothing on this platform"
     raise BadInput(f"{id} does not read {wanted[0]}. It reads {others}.")
-
-
-def _calibration(goal: Goal, subject: Subject) -> tuple[Request, list[Named]]:
-    """For int8 the inputs are a data set, which goes in by the model's own batch size."""
-    request, ports = goal.request, subject.signature.inputs
-    if goal.quantize != "int8" or request.inputs is None:
-        return request, []
-    data = fit_inputs(read_arrays(request.inputs), ports, any_batch=True)
-    rows = {len(array) if array.ndim else 0 for array in data.values()}
-    fixed = ports[0].shape[0] if ports[0].shape else None
-    if len(rows) > 1 or min(rows) < (fixed or 1):
-        return request, []
-    size = fixed or 1
-    starts = range(0, min(rows) - size + 1, size * -(-min(rows) // (size * _MAX_SAMPLES)))
-    samples = [{name: array[start : start + size] for name, array in data.items()} for start in starts]
-    proved_on = samples[0] if fixed else {name: array[:32] for name, array in data.items()}
-    return replace(request, inputs=proved_on), samples
-
-
-def _original(request: Request, subject: Subject, fleet: Fleet) -> Draft:
-    inquiry = Inquiry(request, [subject], fleet, Store(None))
-    inquiry.find_reference()
-    if inquiry.baseline:
-        return Draft(subject, inquiry.baseline)
-    cells = list(inquiry.cells.values())
-    if missing := missing_code(subject.description, fleet.overlay):
-        raise BadInput(f"Missing code: {', '.join(missing)}. Give its module with --import, and packages with --with.")
-    if broken := [each.problem for each in fleet.infos.values() if each.status == "broken"]:
-        raise BrokenRuntime(broken[0])
-    hint = f" If it is the generated {show_ports(subject.signature.inputs)}, give --inputs." * any(
-        cell.call for cell in cells
-    )
-    raise no_way(
-        request.model,
-        [Blocked(f"No runtime runs the original, so nothing could be proved.{hint}"), *map(Failed, cells)],
-        fleet,
-    )
 
 
 def _ways(ways: Ways, format: str, goal: Goal, samples: Sequence[Named]) -> Iterator[Way]:

@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 STEP_DEADLINE = 60.0
 _WORKER_BYTES = 900_000_000  # a Python worker with TensorFlow, after some hundreds of models
 _PRISTINE = "pristine"  # the process of a worker that only forks
+_EMULATION = 20  # times as slow
 _USES_BETWEEN_LOOKS = 20
 _MAX_USES = 3000  # TensorFlow keeps a little of every model
 
@@ -148,7 +149,9 @@ class Pool:
         if self.closed:
             raise BrokenRuntime("The run has ended.")
         scratch = Path(tempfile.mkdtemp(prefix="worker-", dir=self.root))
-        worker = Worker(self.launcher.start(self.recipes[place.runtime], self.shared, scratch), scratch, self._deadline)
+        recipe = self.recipes[place.runtime]
+        deadline = self._deadline * (_EMULATION if recipe and recipe.emulator else 1)
+        worker = Worker(self.launcher.start(recipe, self.shared, scratch), scratch, deadline)
         with self._lock:
             self._busy[worker] = place
         try:
