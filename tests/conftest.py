@@ -17,6 +17,12 @@ os.environ["SIXWAYS_BACKEND"] = "local"
 os.environ["SIXWAYS_NO_CACHE"] = "1"
 
 
+class BuildingLauncher(LocalLauncher):
+    def start(self, recipe, shared, scratch):
+        self.build(recipe)
+        return super().start(recipe, shared, scratch)
+
+
 @pytest.fixture(scope="session")
 def catalogue():
     return load_catalogue()
@@ -25,15 +31,14 @@ def catalogue():
 @pytest.fixture(scope="session")
 def fleet(catalogue):
     """Real runtimes, started when first asked for, and kept warm between tests."""
-    with Fleet(LocalLauncher(), catalogue, 2, print) as fleet:
+    with Fleet(BuildingLauncher(), catalogue, 2, print) as fleet:
         yield fleet
 
 
 @pytest.fixture(scope="session")
 def pool(fleet, catalogue):
-    """With every pinned runtime of the catalogue."""
-    with fleet.threads() as threads:
-        list(threads.map(fleet.ready, [id for id, runtime in catalogue.items() if not runtime.floating]))
+    """It starts any pinned runtime of the catalogue, and builds only those that a test uses."""
+    fleet.enlist([id for id, runtime in catalogue.items() if not runtime.floating])
     assert {id: info.problem for id, info in fleet.infos.items() if info.status == "broken"} == {}
     return fleet.pool
 

@@ -20,3 +20,15 @@ jobs:
       - run: python3 -m venv .venv && .venv/bin/pip install -q tox && .venv/bin/tox
         env:
           SIXWAYS_TEST_NO_SKIPS: "1"
+
+  slow:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Make room for the whole catalogue
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+      - run: pipx run tox -e slow

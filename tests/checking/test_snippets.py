@@ -47,14 +47,14 @@ def bare(format, path, **fields):
 @pytest.mark.parametrize(
     ("runtime", "path", "choice", "answers"),
     [
-        ("c-tf2.4", HALF, {"signature": "regress_x_to_y"}, {"outputs": 2.5}),
-        ("c-tf2.4", "mlnet-dtypes/saved_model", {}, {"o_f64": 1, "o_u8": 1, "o_u64": 1}),
-        ("c-tf2.4", "counter/saved_model", {"signature": "incr_counter"}, {"output": 1}),
-        ("c-tf2.4", "rust-addition/model.pb", {}, {"z:0": 2}),
+        ("c-tf2.8", HALF, {"signature": "regress_x_to_y"}, {"outputs": 2.5}),
+        ("c-tf2.8", "mlnet-dtypes/saved_model", {}, {"o_f64": 1, "o_u8": 1, "o_u64": 1}),
+        ("c-tf2.8", "counter/saved_model", {"signature": "incr_counter"}, {"output": 1}),
+        ("c-tf2.8", "rust-addition/model.pb", {}, {"z:0": 2}),
         ("c-tf1.15", META, ENDS, PRED),
         ("go-tf2.22", HALF, {"signature": "regress_x_to_y"}, {"outputs": 2.5}),
-        ("go-tf2.4", FROZEN, {}, PRED),
-        ("go-tf2.4", META, ENDS, PRED),
+        ("go-tf2.8", FROZEN, {}, PRED),
+        ("go-tf2.8", META, ENDS, PRED),
     ],
 )
 def test_c_and_go_print_the_known_answers(catalogue, models, runtime, path, choice, answers):
@@ -62,7 +62,7 @@ def test_c_and_go_print_the_known_answers(catalogue, models, runtime, path, choi
     assert firsts(run_compiled(catalogue, runtime, program), answers) == pytest.approx(answers, abs=1e-5)
 
 
-@pytest.mark.parametrize("runtime", ["c-tf2.4", "c-tf1.15", "go-tf2.4"])
+@pytest.mark.parametrize("runtime", ["c-tf2.8", "c-tf1.15", "go-tf2.8"])
 def test_every_dtype_and_hostile_names_come_back(catalogue, tmp_path, runtime):
     signature = write_echo(tmp_path / HOSTILE.replace("/", ""), DTYPES, [HOSTILE, "serve"], HOSTILE, HOSTILE)
     model = bare("savedmodel", tmp_path / HOSTILE.replace("/", ""), words=[HOSTILE.encode()])
@@ -91,7 +91,7 @@ PYTHON = {
         ("hls4ml-json-weights/KERAS_3layer.json", "model_from_json", {}, {"output_softmax": None}),
         ("hello-world/hello_world_float.tflite", "by name", {}, {"dense_2": SINE}),
     ],
-    "py-tf2.16": [
+    "py-tf2.22": [
         ("idaes-keras-v3/PT_data_2_10_10_2_sigmoid.keras", "safe_mode=False", {}, {}),
         ("hand-keypoint/keypoint_classifier.hdf5", "tf_keras", {}, {"dense_2": None}),
     ],
@@ -126,10 +126,10 @@ def test_python_keeps_hostile_names_as_text(catalogue, tmp_path):
         'node { name: "out_string" op: "Identity" input: "in_string" attr { key: "T" value { type: DT_STRING } } }'
     )
     programs = [
-        snippet(bare(format, path, words=[HOSTILE.encode()]), signature, {}, "python", loader, tf("tf1.9"))
+        snippet(bare(format, path, words=[HOSTILE.encode()]), signature, {}, "python", loader, tf("tf1.2"))
         for format, path, loader in [("savedmodel", folder, "Session"), ("graphdef-text", text, "import_graph_def")]
     ]
-    assert run_python(catalogue, "py-tf1.9", programs) == [f"{HOSTILE}string: {HOSTILE.encode()}\n"] * 2
+    assert run_python(catalogue, "py-tf1.2", programs) == [f"{HOSTILE}string: {HOSTILE.encode()}\n"] * 2
 
 
 def test_sparse_and_ragged_parts_agree_with_each_other():

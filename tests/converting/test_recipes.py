@@ -46,9 +46,9 @@ def test_a_part_has_no_weights_from_before_the_cut(cooked):
 
 def test_a_tensor_comes_back_and_is_read_in_cpp(cooked, fleet):
     assert np.load(cooked / "tensor.npy").tobytes() == SAMPLES.tobytes()
-    fleet.ready("py-tf2.12")
-    [wheel] = (fleet.pool.launcher.root / fleet.recipe("py-tf2.12").environment.folder).glob(
-        "lib/python3.11/*/tensorflow"
+    fleet.ready("py-tf2.15")
+    [wheel] = (fleet.pool.launcher.root / fleet.recipe("py-tf2.15").environment.folder).glob(
+        "lib/python3.10/*/tensorflow"
     )
     source = Path(__file__).parents[2] / "examples/read_tensor.cc"
     flags = [

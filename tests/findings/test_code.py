@@ -48,4 +48,4 @@ def test_what_is_unknown_has_no_code():
     assert route_code("savedmodel", "other", RUNTIMES["py-tf2.15"]) == ""
     assert loader_code("savedmodel", "other", RUNTIMES["py-tf2.15"]) == ""
     assert loader_code("tflite", "other", RUNTIMES["c-tf2.15"]) == ""
-    assert loader_code("savedmodel", "Session", RuntimeInfo(language="rust", backend="local")) == ""
+    assert loader_code("savedmodel", "Session", RuntimeInfo(language="swift", backend="local")) == ""

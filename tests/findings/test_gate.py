@@ -65,7 +65,8 @@ def test_a_bad_expectation_is_named(settings):
         load_expectations(settings)
 
 
-def test_the_quick_profile_is_all_expected_and_has_the_reported_failures(pool, tmp_path):
+@pytest.mark.slow
+def test_the_quick_profile_is_all_expected_and_has_the_reported_failures(tmp_path):
     done = sixways("matrix", "--no-shrink", cwd=tmp_path)
     assert done.returncode == 0, done.stdout
     results = stored(tmp_path / "reports")

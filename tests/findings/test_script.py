@@ -84,7 +84,7 @@ def test_every_route_and_loader_renders_to_a_whole_script(verdict):
 
 
 def test_the_index_has_what_the_workers_declare(pool):
-    hello = pool.greet("py-tf2.19")
+    hello = pool.greet("py-tf2.22")
     for table, declared in ((worker().routes, hello.routes), (worker().loaders, hello.loaders)):
         offered = {key for key, entry in table.items() if satisfied(entry.declared["needs"], hello.versions)}
         assert offered == {(each.format, each.name) for each in declared}
@@ -132,8 +132,8 @@ def test_the_header_installs_the_whole_lock():
             None,
             "export-error",
         ),
-        (DENSE, "py-tf2.19", "keras-h5", "model.save", "py-tf1.15", "load_model", "load-error"),
-        (DENSE, "py-tf2.8", "checkpoint", "tf.train.Checkpoint", "py-tf2.19", "tf.train.Checkpoint", "mismatch"),
+        (DENSE, "py-tf2.22", "keras-h5", "model.save", "py-tf1.15", "load_model", "load-error"),
+        (DENSE, "py-tf2.8", "checkpoint", "tf.train.Checkpoint", "py-tf2.22", "tf.train.Checkpoint", "mismatch"),
         (DENSE, "py-tf2.8", "metagraph", "Saver", "c-tf2.8", "SaverDef", "match"),
         (TANGLED, "py-tf2.8", "keras-h5", "model.save", "py-tf2.8", "load_model", "match"),
     ],

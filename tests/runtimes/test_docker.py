@@ -28,7 +28,7 @@ def launcher(engine):
     return DockerLauncher(load_settings().base_image)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def containers(launcher, catalogue):
     with prepared(launcher, catalogue, SLICE, 2, print) as (pool, infos):
         assert [info.problem for info in infos.values()] == ["", "", ""]
@@ -39,16 +39,17 @@ def workers(engine, ignoring=()):
     return {each["Id"] for each in engine.containers(all=True, filters={"label": WORKER_LABEL})} - set(ignoring)
 
 
-def test_docker_and_local_give_the_same_verdicts(engine, pool, tmp_path):
+def test_docker_and_local_give_the_same_verdicts(engine, tmp_path):
+    before = workers(engine)
     for backend in ("local", "auto"):
-        done = sixways(*WORDS, "--models=3", "--backend", backend, "--out", tmp_path / backend)
+        done = sixways(*WORDS, "--models=1", "--backend", backend, "--out", tmp_path / backend)
         assert done.returncode == 0, done.stdout
     assert verdicts(tmp_path / "auto") == verdicts(tmp_path / "local")
     assert {key[4] for key, verdict in verdicts(tmp_path / "auto").items() if verdict == "match"} == set(SLICE)
     runtimes = stored(tmp_path / "auto")["runtimes"].values()
     assert {(each["backend"], each["image"][:7]) for each in runtimes} == {("docker", "sha256:")}
     assert {path.stat().st_uid for path in (tmp_path / "auto").iterdir()} == {os.getuid()}
-    assert not workers(engine)
+    assert not workers(engine, before)
 
 
 def test_a_worker_is_confined(engine, containers):

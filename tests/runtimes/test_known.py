@@ -29,7 +29,14 @@ def run(folder, *words):
     return done, stored(folder / "reports")
 
 
-def test_a_release_outside_the_catalogue_is_built_on_demand(pool, tmp_path):
+def test_an_interpreter_outside_the_catalogue_is_built_on_demand(tmp_path):
+    done, results = run(tmp_path, "--reader=tflite-2.13", "--no-shrink")
+    assert "match" in {cell["verdict"] for cell in results["cells"]}, done.stdout
+    assert results["runtimes"]["tflite-2.13"]["versions"]["tflite_runtime"] == "2.13.0"
+
+
+@pytest.mark.slow
+def test_a_release_outside_the_catalogue_is_built_on_demand(tmp_path):
     done, results = run(tmp_path, "--reader=py-tf2.11", "--reader=c-tf2.11", "--format=metagraph")
     assert done.returncode == 0, done.stdout
     assert {(cell["reader"], cell["verdict"]) for cell in results["cells"]} == {
@@ -39,7 +46,8 @@ def test_a_release_outside_the_catalogue_is_built_on_demand(pool, tmp_path):
     assert results["runtimes"]["c-tf2.11"]["versions"]["tensorflow"] == "2.11.1"
 
 
-def test_a_project_declares_locks_and_removes_its_own_runtime(pool, tmp_path):
+def test_a_project_declares_locks_and_removes_its_own_runtime(fleet, tmp_path):
+    assert fleet.ready("litert")
     (tmp_path / "pyproject.toml").write_text(PROJECT)
     assert sixways("runtimes", "lock", "app", cwd=tmp_path).returncode == 0
     assert (tmp_path / "sixways-locks/linux-64/app.json").is_file()
@@ -60,7 +68,8 @@ def test_a_project_declares_locks_and_removes_its_own_runtime(pool, tmp_path):
     assert (after["app"], after["litert"][:12]) == ("reader not built", "reader built")
 
 
-def test_a_floating_runtime_that_cannot_import_is_news_and_no_fault(pool, tmp_path):
+@pytest.mark.slow
+def test_a_floating_runtime_that_cannot_import_is_news_and_no_fault(tmp_path):
     (tmp_path / "pyproject.toml").write_text(
         '[tool.sixways.runtimes.today]\npython = "3.12"\nfloating = true\n'
         'packages = ["tensorflow-cpu==2.22.1", "numpy==2.6.0"]\n'

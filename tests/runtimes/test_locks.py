@@ -1,8 +1,11 @@
 import re
 
+import pytest
+
 from sixways.folders import IMAGES
 from sixways.runtimes.locks import PLATFORMS, read_lock
 from sixways.runtimes.recipe import make_recipe, unsupported
+from support.running import pinned_runtimes
 
 
 def test_every_runtime_has_a_current_lock_and_no_lock_is_left_over(catalogue):
@@ -25,8 +28,8 @@ def test_every_runtime_has_a_current_lock_and_no_lock_is_left_over(catalogue):
     assert used == set((IMAGES / "locks").glob("*/*.json"))
 
 
-def test_runtimes_report_the_versions_in_their_name(pool):
-    for id in pool.recipes:
-        for short, version in re.findall(r"(tf|keras|tflite-)([\d.]+)", id):
-            package = {"tf": "tensorflow", "tflite-": "tflite_runtime"}.get(short, short)
-            assert pool.greet(id).versions[package].startswith(version + ".")
+@pytest.mark.parametrize("id", pinned_runtimes(r".*\d\.\d+"))
+def test_runtimes_report_the_versions_in_their_name(pool, id):
+    for short, version in re.findall(r"(tf|keras|tflite-)([\d.]+)", id):
+        package = {"tf": "tensorflow", "tflite-": "tflite_runtime"}.get(short, short)
+        assert pool.greet(id).versions[package].startswith(version + ".")

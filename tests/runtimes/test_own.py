@@ -10,9 +10,8 @@ import jsonschema
 import pytest
 
 from sixways.runtimes.conformance import conform
-from sixways.runtimes.known import load_catalogue
 from sixways.runtimes.protocol import schema
-from support.running import DENSE, case_file, sixways, stored
+from support.running import DENSE, case_file, pinned_runtimes, sixways, stored
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -26,7 +25,7 @@ def project(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("id", [id for id, runtime in load_catalogue().items() if not runtime.floating])
+@pytest.mark.parametrize("id", pinned_runtimes())
 def test_our_workers_conform(pool, id):
     outcomes = list(conform(pool, id))
     assert len(outcomes) >= 5

@@ -16,8 +16,16 @@ from sixways.cases.model import Case, Input, Layer
 from sixways.matrix.execute import Executor
 from sixways.matrix.plan import Space
 from sixways.results import FORMATS
+from sixways.runtimes.known import load_catalogue
 
 SIXWAYS = [sys.executable, "-m", "sixways"]
+
+
+def pinned_runtimes(pattern=".*"):
+    """As parameters. Those that no other test builds are slow."""
+    rare = re.compile(r".*-tf2\.(4|12|16|19)|py-tf1\.9|go-tf2\.8|tflite-2\.7")
+    ids = [id for id, runtime in load_catalogue().items() if not runtime.floating and re.fullmatch(pattern, id)]
+    return [pytest.param(id, marks=[pytest.mark.slow] * bool(rare.fullmatch(id))) for id in ids]
 
 
 def layer(class_name, *layers, inputs=(), **config):

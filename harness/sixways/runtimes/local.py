@@ -1,7 +1,6 @@
 """The local launcher: runtimes are folders in the user's cache, and workers are child processes."""
 
 import contextlib
-import functools
 import os
 import platform
 import selectors
@@ -20,8 +19,9 @@ from sixways.folders import IMAGES, cache
 from sixways.runtimes.launcher import Sink, Stored
 from sixways.runtimes.recipe import Environment, Recipe
 from sixways.runtimes.tether import tethered
+from sixways.storage import write_whole
 
-_READY = ".sixways-ready"
+_READY = ".sixways-ready"  # holds the size, which takes a second a folder to count
 _USES = ".sixways-uses"
 _HOSTS = {("Linux", "x86_64"): "linux-64", ("Darwin", "arm64"): "osx-arm64"}
 
@@ -92,12 +92,12 @@ class LocalLauncher:
 
     def stored(self) -> list[Stored]:
         shared = [*self.root.glob("environments/*/"), *self.root.glob("downloads/")]
-        size = functools.cache(lambda place: _folder_size(self.root / place))
         stored = [Stored(str(path.relative_to(self.root)), None, (), 0) for path in shared]
         for mark in self.root.glob(f"workers/*/{_READY}"):
             uses = tuple((mark.parent / _USES).read_text(encoding="utf-8").split())
             place = f"workers/{mark.parent.name}"
-            stored.append(Stored(place, mark.parent.name.rpartition("-")[0], uses, sum(map(size, (place, *uses)))))
+            size = sum(int((self.root / each / _READY).read_bytes()) for each in (place, *uses) if self._is_ready(each))
+            stored.append(Stored(place, mark.parent.name.rpartition("-")[0], uses, size))
         return stored
 
     def delete(self, place: str) -> None:
@@ -124,7 +124,7 @@ class LocalLauncher:
             except BaseException:
                 shutil.rmtree(target, ignore_errors=True)
                 raise
-            (target / _READY).touch()
+            write_whole(target / _READY, b"%d" % _folder_size(target))
 
     def _install(self, environment: Environment, recipe: Recipe) -> None:
         def make(work: Path) -> None:

@@ -1,6 +1,5 @@
 """The protocol's commands."""
 
-import gc
 import inspect
 import sys
 import time
@@ -53,8 +52,6 @@ class Jobs:
             classes = inspect.getmembers(keras.layers, inspect.isclass)
             reply["layers"] = {name: _arguments(layer) for name, layer in classes}
             reply["activations"] = dir(keras.activations)
-        if hasattr(gc, "freeze"):
-            gc.freeze()  # Keras collects garbage in clear_session, and would walk all of TensorFlow each time
         return reply
 
     def build(self, request: Message) -> Message:

@@ -1,5 +1,6 @@
 """Answer requests, a line each, and say whose fault a failure is."""
 
+import gc
 import importlib
 import json
 import os
@@ -39,6 +40,16 @@ def _failure(error: Exception) -> Message:
     return {"ok": False, "fault": "worker", "message": traceback.format_exc()}
 
 
+def _import_jobs(module: str) -> Any:
+    gc.disable()  # an import makes no garbage, and looking for some takes a quarter of TensorFlow's
+    try:
+        return importlib.import_module(module).Jobs()
+    finally:
+        if hasattr(gc, "freeze"):
+            gc.freeze()  # Keras collects garbage in clear_session, and would walk all of TensorFlow each time
+        gc.enable()
+
+
 def serve(replies: IO[str], module: str = "worker.jobs") -> None:
     """`module` has the class `Jobs`, with a method for each command."""
 
@@ -60,8 +71,7 @@ def serve(replies: IO[str], module: str = "worker.jobs") -> None:
         started = time.process_time()
         try:
             if not jobs:
-                # Here, so that a library that cannot be imported gets a reply.
-                jobs = importlib.import_module(module).Jobs()
+                jobs = _import_jobs(module)  # here, so that a library that cannot be imported gets a reply
             reply.update(getattr(jobs, request["command"])(request))
         except Exception as error:
             reply.update(_failure(error))

@@ -13,7 +13,7 @@ SAVER = 'saver_def { filename_tensor_name: "file:0" restore_op_name: "restore" }
 
 
 def test_the_listed_ops_exist():
-    assert [op for op in (*risks._DOES, *risks._BY_ATTRIBUTE, *risks.READS, *risks.SAVES) if not ops.since(op)] == []
+    assert [op for op in (*risks._DOES, *risks.BY_ATTRIBUTE, *risks.READS, *risks.SAVES) if not ops.since(op)] == []
 
 
 @pytest.mark.parametrize(

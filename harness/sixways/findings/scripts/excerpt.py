@@ -70,9 +70,12 @@ class Excerpt:
         node = plain(worker().definitions[name], versions, self._assumed)
         if not isinstance(node, ast.ClassDef):
             return as_text([_WithoutArchitecture().visit(node)])
-        if fields := [ast.unparse(each.target) for each in node.body if isinstance(each, ast.AnnAssign)]:
+        if fields := [each for each in node.body if isinstance(each, ast.AnnAssign)]:
             self.imports.add("from collections import namedtuple")
-            return f'{name} = namedtuple("{name}", "{" ".join(fields)}")'
+            names = " ".join(ast.unparse(each.target) for each in fields)
+            defaults = ", ".join(ast.unparse(each.value) for each in fields if each.value)
+            made = f'{name} = namedtuple("{name}", "{names}")'
+            return f"{made}\n{name}.__new__.__defaults__ = ({defaults},)" if defaults else made  # for Python 3.6
         node.body = [ast.Pass()]
         return as_text([node])
 
