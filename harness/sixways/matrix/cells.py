@@ -2,9 +2,11 @@
 
 import copy
 import re
+import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -124,18 +126,8 @@ class Bench:
 
     def trial(self, trial: Trial) -> Cell:
         """One cell from nothing: its reference, its export and its read."""
-        reference = self.reference(trial.case, trial.writer)
-        if isinstance(reference, Cell):
-            return reference
-        artifact = self.export(reference, trial.writer, trial.route)
-        if isinstance(artifact, Cell):
-            return artifact
-        try:
-            if not trial.read:
-                return msgspec.structs.replace(blank(trial.case.id, trial.writer, trial.route), verdict="no-reference")
-            return self.read(reference, trial.writer, artifact, trial.read)
-        finally:
-            artifact.remove()
+        with closing(Trials(self)) as trials:
+            return trials.run(trial)
 
     def attempt(self, cell: Cell, place: Place, step: Callable[[Worker], Made]) -> Made | None:
         """What the step gives. If it fails, the cell says how."""
@@ -164,3 +156,28 @@ class Bench:
         if len(text) > _MESSAGE_LENGTH:
             text = f"{text[: _MESSAGE_LENGTH // 2]}\n[...]\n{text[-_MESSAGE_LENGTH // 2 :]}"
         return self._installed.sub(r"<\1>", self._temporary.sub("<folder>", printable(text))).strip()
+
+
+class Trials:
+    """Cells that differ only in their read. The first one exports, and the others read the same artifact."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._made: Artifact | Cell | None = None
+        self._lock = threading.Lock()
+
+    def run(self, trial: Trial) -> Cell:
+        reference = self._bench.reference(trial.case, trial.writer)
+        if isinstance(reference, Cell):
+            return reference
+        with self._lock:
+            made = self._made = self._made or self._bench.export(reference, trial.writer, trial.route)
+        if isinstance(made, Cell):
+            return made
+        if not trial.read:
+            return msgspec.structs.replace(blank(trial.case.id, trial.writer, trial.route), verdict="no-reference")
+        return self._bench.read(reference, trial.writer, made, trial.read)
+
+    def close(self) -> None:
+        if isinstance(self._made, Artifact):
+            self._made.remove()

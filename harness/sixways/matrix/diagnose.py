@@ -9,7 +9,7 @@ import msgspec
 from sixways.cases.edits import first_layers, unnested
 from sixways.cases.features import describe_layer
 from sixways.cases.model import Case, layer_name
-from sixways.matrix.cells import Bench, Trial
+from sixways.matrix.cells import Bench, Trial, Trials
 from sixways.results import Cell
 
 
@@ -49,7 +49,8 @@ class Confirmer:
         self._done: set[tuple[str | None, ...]] = set()
         self._lock = threading.Lock()
 
-    def confirm(self, trial: Trial, cell: Cell) -> Cell:
+    def confirm(self, trial: Trial, cell: Cell, repeats: Trials | None = None) -> Cell:
+        """`repeats` shares one new export among the cells of an artifact."""
         if cell.verdict not in ("mismatch", "crash"):
             return cell
         key = (self._kind_of(cell), cell.format, cell.route, cell.reader)
@@ -57,7 +58,7 @@ class Confirmer:
             if key in self._done:
                 return cell
             self._done.add(key)
-        again = self._fresh.trial(trial)
+        again = repeats.run(trial) if repeats else self._fresh.trial(trial)
         if again.verdict == "broken-runtime":
             return again
         if _same(again, cell):

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from sixways.findings.causes import Causes
 from sixways.matrix.cache import Cache
-from sixways.matrix.cells import Bench, Trial
+from sixways.matrix.cells import Bench, Trial, Trials
 from sixways.matrix.diagnose import Confirmer, diagnose
 from sixways.matrix.plan import Job, Read
 from sixways.matrix.schedule import Scheduler, Task
@@ -32,7 +32,8 @@ class Executor:
         self._cache = cache or Cache(pool.recipes, pool.launcher.name, 0)
         self._bench = Bench(pool)
         self._causes = Causes(lambda id: pool.hellos[id].versions)
-        self._confirmer = Confirmer(self._bench.in_new_processes(), self._causes.finding_id)
+        self._fresh = self._bench.in_new_processes()
+        self._confirmer = Confirmer(self._fresh, self._causes.finding_id)
         self._lock = threading.Lock()
         self._unread: dict[Artifact, int] = {}
 
@@ -85,23 +86,27 @@ class Executor:
             self._cache.keep_artifact(trial, artifact)
         record.exported(job, route, time.perf_counter() - started)
         self._unread[artifact] = len(reads)
-        read = partial(self._read, record, job, reference, artifact)
+        read = partial(self._read, record, job, reference, artifact, Trials(self._fresh))
         return [Task(Place(each.reader, each.loader.process), partial(read, each)) for each in reads]
 
-    def _read(self, record: Record, job: Job, reference: Reference, artifact: Artifact, read: Read) -> list[Task]:
+    def _read(
+        self, record: Record, job: Job, reference: Reference, artifact: Artifact, repeats: Trials, read: Read
+    ) -> list[Task]:
         cell = self._bench.read(reference, job.writer, artifact, read)
+        trial = Trial(job.case, job.writer, artifact.route, read)
+        self._finish(record, trial, cell, job.part(artifact.route, [read]), repeats)
         with self._lock:
             self._unread[artifact] -= 1
             if not self._unread[artifact]:
                 del self._unread[artifact]
                 artifact.remove()
-        self._finish(record, Trial(job.case, job.writer, artifact.route, read), cell, job.part(artifact.route, [read]))
+                repeats.close()
         return []
 
-    def _finish(self, record: Record, trial: Trial, cell: Cell, settled: Job) -> None:
+    def _finish(self, record: Record, trial: Trial, cell: Cell, settled: Job, repeats: Trials | None = None) -> None:
         if cell.verdict == "mismatch" and not self._causes.name(cell).known:  # or its route is at fault, and no layer
             diagnose(self._bench, trial, cell)
-        self._settle(record, self._confirmer.confirm(trial, cell), settled)
+        self._settle(record, self._confirmer.confirm(trial, cell, repeats), settled)
 
     def _settle(self, record: Record, cell: Cell, settled: Job) -> None:
         if not (cell.cached or self._pool.closed):  # once it is closed, a worker's death is our doing
