@@ -17,6 +17,11 @@ os.environ["SIXWAYS_BACKEND"] = "local"
 os.environ["SIXWAYS_NO_CACHE"] = "1"
 
 
+def pytest_collection_modifyitems(items):
+    """Building images takes longest, so the other tests run beside it."""
+    items.sort(key=lambda item: item.path.name != "test_docker.py")
+
+
 class BuildingLauncher(LocalLauncher):
     def start(self, recipe, shared, scratch):
         self.build(recipe)
