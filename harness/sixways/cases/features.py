@@ -78,16 +78,22 @@ def features(case: Case) -> frozenset[str]:
     return tensor_features(case).union(_traits(case), *map(_layer_features, walk(case.layers)))
 
 
+def broad_features(case: Case) -> frozenset[str]:
+    """What people would name first in describing it: its traits, and the most used layers, with defaults or not."""
+    common = [name for name in _classes(list(walk(case.layers))) if KINDS[name].share > 2]
+    plain = features(case).intersection(f"{name} with defaults" for name in common)
+    return plain.union(_traits(case), common)
+
+
 def combinations(case: Case) -> frozenset[str]:
-    """The model's features, each argument that it leaves out, and each pair of its traits and its most used layers."""
+    """The model's features, each argument that it leaves out, and each pair of its broad features."""
     layers = (layer for layer in walk(case.layers) if layer.class_name not in MODELS)
     left_out = (
         f"{layer.class_name}.{argument} left out"
         for layer in layers
         for argument in KINDS[layer.class_name].optional.keys() - layer.config.keys()
     )
-    common = {name for name in _classes(list(walk(case.layers))) if KINDS[name].share > 2}
-    pairs = itertools.combinations(sorted({*_traits(case), *common}), 2)
+    pairs = itertools.combinations(sorted(broad_features(case)), 2)
     return (features(case) - tensor_features(case)).union(left_out, map(" + ".join, pairs))
 
 

@@ -13,7 +13,9 @@ class Profile(NamedTuple):
 
 
 _CORE = ("*-tf1.15", "*-tf2.15", "py-tf2.22", "c-tf2.22", "go-tf2.22", "litert")
-_MAIN = (*_CORE, "*-tf2.8", "py-tf2.19", "py-tf2.22-keras*", "tflite-2.14", "onnxruntime", "py-latest")
+# When time is short these come first: the last TensorFlow 1, the last Keras 2, and the newest of each kind.
+FAVOURED = (*_CORE, "onnxruntime", "py-latest")
+_MAIN = (*FAVOURED, "*-tf2.8", "py-tf2.19", "py-tf2.22-keras*", "tflite-2.14")
 # One or two routes a format. The others multiply the time more than the news.
 _QUICK_ROUTES = (
     "tf.train.Checkpoint",

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import fnmatch
 import threading
 import time
 from collections import Counter
@@ -15,6 +16,7 @@ from sixways.findings.expectations import Expectations
 from sixways.findings.explain import explain
 from sixways.matrix.options import Scope
 from sixways.matrix.plan import Job, Space
+from sixways.matrix.profiles import FAVOURED
 from sixways.matrix.select import Selector, twin_reads
 from sixways.matrix.shards import belongs
 from sixways.matrix.site import Site
@@ -109,8 +111,9 @@ def _run_cells(scope: Scope, site: Site, hellos: Mapping[str, Hello], results: R
     deadline = time.monotonic() + 60 * (scope.minutes or float("inf"))
     plan = _plan(scope, hellos, results)
     twins = twin_reads({id: hellos[id] for id in scope.readers if id in hellos})
+    favoured = [id for glob in FAVOURED for id in fnmatch.filter(hellos, glob)]
     # Against a baseline both must run the same cells, so they go in their order.
-    selector = Selector(plan, twins) if scope.minutes and plan and not scope.baselines else None
+    selector = Selector(plan, twins, favoured) if scope.minutes and plan and not scope.baselines else None
     if not selector:
         results.cases = {case.id: case for case in scope.cases}
     watcher.begin(sum(job.size for job in plan), scope.minutes)

@@ -8,11 +8,12 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sixways.cases.features import combinations, tensor_features
+from sixways.cases.features import broad_features, combinations, tensor_features
 from sixways.cases.model import Case
 from sixways.matrix.plan import Job, Read
 from sixways.results import Cell
@@ -22,15 +23,20 @@ Vector = NDArray[np.float32]
 
 # What is left of a feature's worth in a lane and reader after a try. A failure may have hidden it, so more is left.
 _AFTER_TRY = 0.45
-_AFTER_MATCH = 0.05
+_AFTER_MATCH = 0.1  # and of that, once it has matched
 _AFTER_SIBLING = 0.5  # after a try in another route from the same writer to the same format
 _SETTLED = 0.04  # the interest left in a reader that always matches or always fails
 _TWIN = 0.05  # the interest in a reader that another stands for
+_ASIDE = 0.25  # the interest in a writer, and again in a reader, that is not among the favoured
+# The interest in a format that has code of its own for each op or layer. The others store a graph, or weights, as is.
+_TRANSLATED = {"tflite": 4.0, "onnx": 4.0, "keras-h5": 3.0, "keras-zip": 3.0}
 _NEAR_BEST = 0.2  # an export is read where that is worth this share of its best read; the rest comes in a later pass
-_POPULARITY = 0.55  # how a feature's worth grows with the cases that have it
-_COMMON = 60  # beyond so many, a feature comes along with the others anyway
-_PAIR = 0.3  # a pair of features, against a single one
-_LENGTH = 1.0  # how a case's worth falls with its layers, each of which may hide the others
+_BROAD = 12.0  # the worth of a broad feature, against a detail
+_PAIR = 2.0  # of a pair of them
+_LEFT_OUT = 0.15  # of an argument that is left out, which comes along with others anyway
+_OWN = 0.1  # the share of a detail's worth that no sibling route can take
+_BROAD_INTEREST = 0.6  # the least for a broad feature: another kind of model may fail in another way
+_LENGTH = 0.8  # how a case's worth falls with its layers, each of which may hide the others
 _THRIFT = 0.8  # how it falls with its seconds
 _DEAREST = 8.0  # seconds; a hang says nothing of what the next case will cost
 _TENSORS = 2.0  # the worth of a loose tensor, which costs next to nothing
@@ -45,28 +51,33 @@ class _Mean:
         self.value += (min(seconds, _DEAREST) - self.value) / min(self._count, 8)
 
 
+class _Table(NamedTuple):
+    has: Vector  # cases by features: what each is worth there
+    broad: NDArray[np.bool_]  # by feature
+
+
 @dataclass
 class _Reader:
     """One reader and loader in one lane."""
 
     worth: Vector  # by feature
-    twin: bool  # whether another reader runs the very same code
+    weight: float  # whatever its results
     matched: float = 0.5
     failed: float = 0.5
 
-    @property
-    def interest(self) -> float:
-        """Highest where some models work and some do not: only there does the choice of a model matter."""
-        mixed = 4 * self.matched * self.failed / (self.matched + self.failed) ** 2
-        return (_SETTLED + mixed) * (_TWIN if self.twin else 1)
+    def wanted(self, broad: NDArray[np.bool_]) -> Vector:
+        """By feature. Most where some models work and some do not: there the choice of a model matters."""
+        interest = _SETTLED + 4 * self.matched * self.failed / (self.matched + self.failed) ** 2
+        return self.worth * self.weight * np.where(broad, max(interest, _BROAD_INTEREST), interest).astype(np.float32)
 
 
 @dataclass
 class _Lane:
     writer: str
     route: Route
+    table: _Table
     siblings: Vector  # by feature, and shared by the lanes from this writer to this format
-    seconds: dict[tuple[str, Read | None], _Mean]  # by family and read, and shared likewise
+    seconds: dict[tuple[str, Read | None], _Mean]  # by family and read, and shared by all lanes to this format
     jobs: dict[int, Job] = field(default_factory=dict)  # by case number: what has not been chosen
     readers: dict[Read, _Reader] = field(default_factory=dict)
     tried: bool = False
@@ -86,29 +97,32 @@ def twin_reads(hellos: Mapping[str, Hello]) -> set[Read]:
 
 
 class Selector:
-    def __init__(self, plan: Sequence[Job], twins: Collection[Read] = ()) -> None:
+    def __init__(self, plan: Sequence[Job], twins: Collection[Read] = (), favoured: Collection[str] = ()) -> None:
         cases = list({job.case.id: job.case for job in plan}.values())
         self._number = {case.id: number for number, case in enumerate(cases)}
         self._families = {
             family: np.array([case.family == family for case in cases]) for family in {c.family for c in cases}
         }
-        self._has = {False: _weighted(cases, False), True: _weighted(cases, True)}
+        tables = {False: _table(cases, False), True: _table(cases, True)}
         self._lanes: dict[tuple[str, Route], _Lane] = {}
         self._later: list[Job] = []
         self._lock = threading.Lock()
         siblings: dict[tuple[str, str], Vector] = {}
-        seconds: dict[tuple[str, str], dict[tuple[str, Read | None], _Mean]] = defaultdict(lambda: defaultdict(_Mean))
+        seconds: dict[str, dict[tuple[str, Read | None], _Mean]] = defaultdict(lambda: defaultdict(_Mean))
         for job in plan:
             for route, reads in job.exports.items():
                 if not (lane := self._lanes.get((job.writer, route))):
-                    ones = np.ones(self._has[route.holds_tensors].shape[1], np.float32)
-                    key = job.writer, route.format
-                    lane = _Lane(job.writer, route, siblings.setdefault(key, ones), seconds[key])
+                    table = tables[route.holds_tensors]
+                    ones = np.ones(len(table.broad), np.float32)
+                    shared = siblings.setdefault((job.writer, route.format), ones)
+                    lane = _Lane(job.writer, route, table, shared, seconds[route.format])
                     self._lanes[job.writer, route] = lane
                 lane.jobs[self._number[job.case.id]] = job
                 for read in reads:
                     if read not in lane.readers:
-                        lane.readers[read] = _Reader(np.ones_like(lane.siblings), read in twins)
+                        weight = _ASIDE ** sum(id not in favoured for id in (job.writer, read.reader))
+                        weight *= _TRANSLATED.get(route.format, 1) * (_TWIN if read in twins else 1)
+                        lane.readers[read] = _Reader(np.ones_like(lane.siblings), weight)
 
     def __iter__(self) -> Iterator[Job]:
         while lanes := [lane for lane in self._lanes.values() if lane.jobs]:
@@ -129,9 +143,7 @@ class Selector:
             for reader in map(lane.readers.__getitem__, reads):
                 if cell.verdict == "match":
                     reader.matched += 1
-                    reader.worth[self._has[route.holds_tensors][self._number[cell.case]] > 0] *= (
-                        _AFTER_MATCH / _AFTER_TRY
-                    )
+                    reader.worth[lane.table.has[self._number[cell.case]] > 0] *= _AFTER_MATCH
                 else:
                     reader.failed += 1
 
@@ -146,14 +158,14 @@ class Selector:
 
     def _best(self, lane: _Lane) -> tuple[float, int]:
         if lane.best is None:
-            worth = np.max([each.interest * each.worth for each in lane.readers.values()], axis=0)
+            wanted = np.array([each.wanted(lane.table.broad) for each in lane.readers.values()])
+            # Every route has to meet the broad features. The details are shared out among siblings.
+            left_by_siblings = np.where(lane.table.broad, 1, _OWN + (1 - _OWN) * lane.siblings)
             # Not by BLAS, whose threads would spin on the workers' cores.
-            scores = np.einsum("cf,f->c", self._has[lane.route.holds_tensors], worth * (0.3 + lane.siblings))
-            keenest = max(each.interest for each in lane.readers.values())
+            scores = np.einsum("cf,f->c", lane.table.has, wanted.max(axis=0) * left_by_siblings)
+            keenness = wanted.sum(axis=1) / wanted.sum(axis=1).max()
             for family, members in self._families.items():
-                reads = sum(
-                    lane.seconds[family, read].value * each.interest / keenest for read, each in lane.readers.items()
-                )
+                reads = keenness @ [lane.seconds[family, read].value for read in lane.readers]
                 scores[members] /= (lane.seconds[family, None].value + reads) ** _THRIFT
             left = np.fromiter(lane.jobs, int)
             number = int(left[scores[left].argmax()])
@@ -164,11 +176,11 @@ class Selector:
     def _take(self, lane: _Lane, number: int) -> Job:
         job, route = lane.jobs.pop(number), lane.route
         lane.tried = True
-        has = self._has[route.holds_tensors][number]
+        has = lane.table.has[number]
 
         def value(read: Read) -> float:
             reader, seconds = lane.readers[read], lane.seconds[job.case.family, read].value
-            return float(reader.interest * (has @ reader.worth) / (seconds + 0.02) ** _THRIFT)
+            return float(has @ reader.wanted(lane.table.broad) / (seconds + 0.02) ** _THRIFT)
 
         values = {read: value(read) for read in job.exports[route]}
         now = [read for read, each in values.items() if each >= _NEAR_BEST * max(values.values())]
@@ -181,15 +193,17 @@ class Selector:
         return job.part(route, now)
 
 
-def _weighted(cases: Sequence[Case], tensors: bool) -> Vector:
-    """Cases by features. A feature that many cases share is worth more, and a long case less."""
+def _table(cases: Sequence[Case], tensors: bool) -> _Table:
     found = [tensor_features(case) if tensors else combinations(case) for case in cases]
     column = {name: index for index, name in enumerate(sorted(set().union(*found)))}
     has = np.zeros((len(cases), len(column)), np.float32)
     for row, names in enumerate(found):
         has[row, [column[name] for name in names]] = 1
-    popularity = np.minimum(has.sum(axis=0), _COMMON) ** _POPULARITY
-    worth = popularity * np.array([_PAIR if " + " in name else 1 for name in column])
+    broad = set().union(*map(broad_features, cases))
+
+    def worth(name: str) -> float:
+        return _BROAD if name in broad else _PAIR if " + " in name else _LEFT_OUT if name.endswith(" left out") else 1
+
     lengths = np.array([[1 + case.size[0]] for case in cases])
-    weighted: Vector = (has * worth * (_TENSORS if tensors else lengths**-_LENGTH)).astype(np.float32)
-    return weighted
+    weighted = has * [worth(name) for name in column] * (_TENSORS if tensors else lengths**-_LENGTH)
+    return _Table(weighted.astype(np.float32), np.array([name in broad for name in column], bool))
