@@ -47,7 +47,7 @@ Row = tuple[str, str, str]  # the group, the outcome, and why
 def mend(
     fleet: Fleet, reference: Reference, writer: str, artifact: Artifact, reads: list[Read]
 ) -> Iterator[tuple[str, str]]:
-    """One conversion serves all the loaders of one reader."""
+    """One conversion serves all the loaders of one reader. Where none can, each loader gets its own."""
     told, format = artifact.told, artifact.route.format
     choice = Choice(feeds=told.inputs, fetches=told.outputs)
     request = Request(
@@ -61,7 +61,10 @@ def mend(
                 request = replace(request, inputs=dict(zip(names, reference.inputs[0], strict=True)))
             made = convert_model(Workshop(fleet, stack), model, Goal(request=request, out=Path(Path(told.path).name)))
         except (NoWay, Blocked, BadInput) as error:
-            yield from [("not converted", shortened(str(error).partition("\n")[2] or str(error), 230))] * len(reads)
+            if len(reads) == 1:
+                yield "not converted", shortened(str(error).splitlines()[-1].strip(), 230)
+            else:
+                yield from (each for read in reads for each in mend(fleet, reference, writer, artifact, [read]))
             return
         signature = made.signature
         bare = [

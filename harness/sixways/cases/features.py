@@ -58,6 +58,12 @@ def _shape_features(case: Case) -> dict[str, bool]:
     }
 
 
+def recurrences(case: Case) -> int:
+    """Its loops over time, which cost more to trace, save and load than all else."""
+    names = _classes(list(walk(case.layers)))
+    return sum(name == "Bidirectional" or "recurrent_dropout" in KINDS[name].optional for name in names)
+
+
 def _classes(layers: list[Layer]) -> list[str]:
     return [layer.class_name for layer in layers if layer.class_name not in MODELS]
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sixways.cases.features import broad_features, combinations, tensor_features
+from sixways.cases.features import broad_features, combinations, recurrences, tensor_features
 from sixways.cases.model import Case
 from sixways.matrix.plan import Job, Read
 from sixways.results import Cell
@@ -43,12 +43,19 @@ _TENSORS = 2.0  # the worth of a loose tensor, which costs next to nothing
 
 
 class _Mean:
-    def __init__(self) -> None:
-        self.value, self._count = 0.1, 0
+    def __init__(self, guess: float) -> None:
+        self.value, self._count = guess, 0
 
     def add(self, seconds: float) -> None:
         self._count += 1
         self.value += (min(seconds, _DEAREST) - self.value) / min(self._count, 8)
+
+
+class _Seconds(dict[tuple[int, Read | None], _Mean]):
+    """What a read costs, or with none the export, by a case's recurrences."""
+
+    def __missing__(self, key: tuple[int, Read | None]) -> _Mean:
+        return self.setdefault(key, _Mean(0.1 + 0.5 * key[0]))
 
 
 class _Table(NamedTuple):
@@ -77,7 +84,7 @@ class _Lane:
     route: Route
     table: _Table
     siblings: Vector  # by feature, and shared by the lanes from this writer to this format
-    seconds: dict[tuple[str, Read | None], _Mean]  # by family and read, and shared by all lanes to this format
+    seconds: _Seconds  # shared by all lanes to this format
     jobs: dict[int, Job] = field(default_factory=dict)  # by case number: what has not been chosen
     readers: dict[Read, _Reader] = field(default_factory=dict)
     tried: bool = False
@@ -100,15 +107,14 @@ class Selector:
     def __init__(self, plan: Sequence[Job], twins: Collection[Read] = (), favoured: Collection[str] = ()) -> None:
         cases = list({job.case.id: job.case for job in plan}.values())
         self._number = {case.id: number for number, case in enumerate(cases)}
-        self._families = {
-            family: np.array([case.family == family for case in cases]) for family in {c.family for c in cases}
-        }
+        self._loops = {case.id: recurrences(case) for case in cases}
+        self._members = {count: np.fromiter(self._loops.values(), int) == count for count in {*self._loops.values()}}
         tables = {False: _table(cases, False), True: _table(cases, True)}
         self._lanes: dict[tuple[str, Route], _Lane] = {}
         self._later: list[Job] = []
         self._lock = threading.Lock()
         siblings: dict[tuple[str, str], Vector] = {}
-        seconds: dict[str, dict[tuple[str, Read | None], _Mean]] = defaultdict(lambda: defaultdict(_Mean))
+        seconds: dict[str, _Seconds] = defaultdict(_Seconds)
         for job in plan:
             for route, reads in job.exports.items():
                 if not (lane := self._lanes.get((job.writer, route))):
@@ -139,7 +145,7 @@ class Selector:
         with self._lock:
             lane = self._lanes[settled.writer, route]
             self._outdate(lane)
-            lane.seconds[settled.case.family, reads[0] if cell.reader else None].add(cell.seconds)
+            lane.seconds[self._loops[cell.case], reads[0] if cell.reader else None].add(cell.seconds)
             for reader in map(lane.readers.__getitem__, reads):
                 if cell.verdict == "match":
                     reader.matched += 1
@@ -149,7 +155,7 @@ class Selector:
 
     def exported(self, job: Job, route: Route, seconds: float) -> None:
         with self._lock:
-            self._lanes[job.writer, route].seconds[job.case.family, None].add(seconds)
+            self._lanes[job.writer, route].seconds[self._loops[job.case.id], None].add(seconds)
 
     def _outdate(self, lane: _Lane) -> None:
         for other in self._lanes.values():
@@ -164,9 +170,9 @@ class Selector:
             # Not by BLAS, whose threads would spin on the workers' cores.
             scores = np.einsum("cf,f->c", lane.table.has, wanted.max(axis=0) * left_by_siblings)
             keenness = wanted.sum(axis=1) / wanted.sum(axis=1).max()
-            for family, members in self._families.items():
-                reads = keenness @ [lane.seconds[family, read].value for read in lane.readers]
-                scores[members] /= (lane.seconds[family, None].value + reads) ** _THRIFT
+            for loops, members in self._members.items():
+                reads = keenness @ [lane.seconds[loops, read].value for read in lane.readers]
+                scores[members] /= (lane.seconds[loops, None].value + reads) ** _THRIFT
             left = np.fromiter(lane.jobs, int)
             number = int(left[scores[left].argmax()])
             # Every lane has a turn before any has a second, since only that tells what it costs.
@@ -179,7 +185,7 @@ class Selector:
         has = lane.table.has[number]
 
         def value(read: Read) -> float:
-            reader, seconds = lane.readers[read], lane.seconds[job.case.family, read].value
+            reader, seconds = lane.readers[read], lane.seconds[self._loops[job.case.id], read].value
             return float(has @ reader.wanted(lane.table.broad) / (seconds + 0.02) ** _THRIFT)
 
         values = {read: value(read) for read in job.exports[route]}
