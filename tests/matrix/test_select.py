@@ -39,3 +39,9 @@ def test_turns_go_to_where_some_models_work_and_some_do_not(jobs):
             cell.verdict, cell.seconds = "load-error" if mixed and job.case.seed % 2 else "match", 0.1
             selector.learn(cell, job.part(route, [read]))
     assert turns["py-tf2.15", "model.save"] > 1.5 * turns["py-tf2.22", "model.save"]
+
+
+def test_favoured_runtimes_get_more_turns(jobs):
+    for writer in ("py-tf2.15", "py-tf2.22"):
+        turns = Counter(job.writer for job in islice(Selector(jobs, favoured=[writer]), 100))
+        assert turns[writer] > 60
