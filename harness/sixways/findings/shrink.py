@@ -75,7 +75,7 @@ class _Shrinker:
             return False
         trial = self._trial._replace(case=case)
         cell = self._bench.trial(trial)
-        diagnose(self._bench, trial, cell)
+        diagnose(self._bench.trial, trial, cell)
         cell.finding = self._causes.finding_id(cell)
         same = (cell.finding, cell.verdict) == (self._finding.example.finding, self._finding.example.verdict)
         if same and (case.size < self._best[0].size or case.layers == PLAIN[1] != self._best[0].layers):

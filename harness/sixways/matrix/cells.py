@@ -159,11 +159,11 @@ class Bench:
 
 
 class Trials:
-    """Cells that differ only in their read. The first one exports, and the others read the same artifact."""
+    """Cells of one writer and route. Each case is exported once, and all its reads get that artifact."""
 
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
-        self._made: Artifact | Cell | None = None
+        self._made: dict[str, Artifact | Cell] = {}
         self._lock = threading.Lock()
 
     def run(self, trial: Trial) -> Cell:
@@ -171,7 +171,8 @@ class Trials:
         if isinstance(reference, Cell):
             return reference
         with self._lock:
-            made = self._made = self._made or self._bench.export(reference, trial.writer, trial.route)
+            if not (made := self._made.get(trial.case.id)):
+                made = self._made[trial.case.id] = self._bench.export(reference, trial.writer, trial.route)
         if isinstance(made, Cell):
             return made
         if not trial.read:
@@ -179,5 +180,6 @@ class Trials:
         return self._bench.read(reference, trial.writer, made, trial.read)
 
     def close(self) -> None:
-        if isinstance(self._made, Artifact):
-            self._made.remove()
+        for made in self._made.values():
+            if isinstance(made, Artifact):
+                made.remove()

@@ -9,31 +9,33 @@ import msgspec
 from sixways.cases.edits import first_layers, unnested
 from sixways.cases.features import describe_layer
 from sixways.cases.model import Case, layer_name
-from sixways.matrix.cells import Bench, Trial, Trials
+from sixways.matrix.cells import Bench, Trial
 from sixways.results import Cell
 
+Run = Callable[[Trial], Cell]
 
-def diagnose(bench: Bench, trial: Trial, cell: Cell) -> None:
+
+def diagnose(run: Run, trial: Trial, cell: Cell) -> None:
     """Run ever longer beginnings of the model the same way; the first that mismatches ends in the layer at fault."""
     if cell.verdict != "mismatch" or cell.diagnosis:
         return
     case, nested = trial.case, ""
     if (flat := unnested(case)) != case:
-        if bench.trial(trial._replace(case=flat)).verdict != "mismatch":
+        if run(trial._replace(case=flat)).verdict != "mismatch":
             cell.diagnosis = "It agrees when its layers are not in a nested model."
             return
         case, nested = flat, " with the nested model laid flat"
-    index, sure = _first_diverging(bench, trial, case)
+    index, sure = _first_diverging(run, trial, case)
     doubt = "" if sure else " The layers before it could not be run alone, so one of them may be at fault."
     layer = describe_layer(case.layers[index])
     cell.diagnosis = f"The first layer that diverges is {layer_name(index)}{nested}: {layer}.{doubt}"
 
 
-def _first_diverging(bench: Bench, trial: Trial, case: Case) -> tuple[int, bool]:
+def _first_diverging(run: Run, trial: Trial, case: Case) -> tuple[int, bool]:
     """Its index, and whether the layers before it were seen to match."""
     sure = True
     for index in range(len(case.layers) - 1):
-        cell = bench.trial(trial._replace(case=first_layers(case, index + 1)))
+        cell = run(trial._replace(case=first_layers(case, index + 1)))
         if cell.verdict == "mismatch" and not cell.diagnosis:  # with one, it has trouble of its own, such as its order
             return index, sure
         sure = cell.verdict == "match"
@@ -49,8 +51,8 @@ class Confirmer:
         self._done: set[tuple[str | None, ...]] = set()
         self._lock = threading.Lock()
 
-    def confirm(self, trial: Trial, cell: Cell, repeats: Trials | None = None) -> Cell:
-        """`repeats` shares one new export among the cells of an artifact."""
+    def confirm(self, trial: Trial, cell: Cell, repeat: Run | None = None) -> Cell:
+        """`repeat` can share one new export among the cells of an artifact."""
         if cell.verdict not in ("mismatch", "crash"):
             return cell
         key = (self._kind_of(cell), cell.format, cell.route, cell.reader)
@@ -58,7 +60,7 @@ class Confirmer:
             if key in self._done:
                 return cell
             self._done.add(key)
-        again = repeats.run(trial) if repeats else self._fresh.trial(trial)
+        again = (repeat or self._fresh.trial)(trial)
         if again.verdict == "broken-runtime":
             return again
         if _same(again, cell):

@@ -4,6 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
@@ -26,6 +27,21 @@ class Record(Protocol):
         """`job` holds the planned cells that this cell answers for. With no cell, there is nothing new to say."""
 
 
+@dataclass
+class _Shared:
+    """What the reads of one export have in common."""
+
+    artifact: Artifact
+    unread: int
+    beginnings: Trials  # of the model, to diagnose a mismatch
+    repeats: Trials  # in new processes, to confirm it
+
+    def remove(self) -> None:
+        self.artifact.remove()
+        self.beginnings.close()
+        self.repeats.close()
+
+
 class Executor:
     def __init__(self, pool: Pool, cache: Cache | None = None) -> None:
         self._pool = pool
@@ -35,7 +51,6 @@ class Executor:
         self._fresh = self._bench.in_new_processes()
         self._confirmer = Confirmer(self._fresh, self._causes.finding_id)
         self._lock = threading.Lock()
-        self._unread: dict[Artifact, int] = {}
 
     def run(self, jobs: Iterable[Job], record: Record, go_on: Callable[[], bool] = lambda: True) -> None:
         tasks = (Task(Place(job.writer), partial(self._start, record, job)) for job in jobs)
@@ -80,33 +95,27 @@ class Executor:
             found = self._cache.artifact(trial, self._pool.shared)
         artifact = found or self._bench.export(reference, job.writer, route)
         if isinstance(artifact, Cell):
-            self._finish(record, trial, artifact, job)
+            self._settle(record, self._confirmer.confirm(trial, artifact), job)
             return []
         if not found:
             self._cache.keep_artifact(trial, artifact)
         record.exported(job, route, time.perf_counter() - started)
-        self._unread[artifact] = len(reads)
-        read = partial(self._read, record, job, reference, artifact, Trials(self._fresh))
+        shared = _Shared(artifact, len(reads), Trials(self._bench), Trials(self._fresh))
+        read = partial(self._read, record, job, reference, shared)
         return [Task(Place(each.reader, each.loader.process), partial(read, each)) for each in reads]
 
-    def _read(
-        self, record: Record, job: Job, reference: Reference, artifact: Artifact, repeats: Trials, read: Read
-    ) -> list[Task]:
-        cell = self._bench.read(reference, job.writer, artifact, read)
-        trial = Trial(job.case, job.writer, artifact.route, read)
-        self._finish(record, trial, cell, job.part(artifact.route, [read]), repeats)
-        with self._lock:
-            self._unread[artifact] -= 1
-            if not self._unread[artifact]:
-                del self._unread[artifact]
-                artifact.remove()
-                repeats.close()
-        return []
-
-    def _finish(self, record: Record, trial: Trial, cell: Cell, settled: Job, repeats: Trials | None = None) -> None:
+    def _read(self, record: Record, job: Job, reference: Reference, shared: _Shared, read: Read) -> list[Task]:
+        route = shared.artifact.route
+        cell = self._bench.read(reference, job.writer, shared.artifact, read)
+        trial = Trial(job.case, job.writer, route, read)
         if cell.verdict == "mismatch" and not self._causes.name(cell).known:  # or its route is at fault, and no layer
-            diagnose(self._bench, trial, cell)
-        self._settle(record, self._confirmer.confirm(trial, cell, repeats), settled)
+            diagnose(shared.beginnings.run, trial, cell)
+        self._settle(record, self._confirmer.confirm(trial, cell, shared.repeats.run), job.part(route, [read]))
+        with self._lock:
+            shared.unread -= 1
+            if not shared.unread:
+                shared.remove()
+        return []
 
     def _settle(self, record: Record, cell: Cell, settled: Job) -> None:
         if not (cell.cached or self._pool.closed):  # once it is closed, a worker's death is our doing

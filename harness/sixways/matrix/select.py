@@ -28,8 +28,8 @@ _AFTER_SIBLING = 0.5  # after a try in another route from the same writer to the
 _SETTLED = 0.04  # the interest left in a reader that always matches or always fails
 _TWIN = 0.05  # the interest in a reader that another stands for
 _ASIDE = 0.25  # the interest in a writer, and again in a reader, that is not among the favoured
-# The interest in a format that has code of its own for each op or layer. The others store a graph, or weights, as is.
-_TRANSLATED = {"tflite": 4.0, "onnx": 4.0, "keras-h5": 3.0, "keras-zip": 3.0}
+# The interest in a format that has code of its own for each op or layer, against one that stores a graph as it is.
+_TRANSLATED = dict.fromkeys(("tflite", "onnx", "keras-h5", "keras-zip", "keras-weights"), 3.5)
 _NEAR_BEST = 0.2  # an export is read where that is worth this share of its best read; the rest comes in a later pass
 _BROAD = 12.0  # the worth of a broad feature, against a detail
 _PAIR = 2.0  # of a pair of them
@@ -75,7 +75,8 @@ class _Reader:
     def wanted(self, broad: NDArray[np.bool_]) -> Vector:
         """By feature. Most where some models work and some do not: there the choice of a model matters."""
         interest = _SETTLED + 4 * self.matched * self.failed / (self.matched + self.failed) ** 2
-        return self.worth * self.weight * np.where(broad, max(interest, _BROAD_INTEREST), interest).astype(np.float32)
+        floored = np.where(broad, max(interest, _BROAD_INTEREST), interest)
+        return np.asarray(self.worth * self.weight * floored, np.float32)
 
 
 @dataclass
