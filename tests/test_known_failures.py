@@ -9,8 +9,10 @@ from sixways.cases.files import read_cases
 from sixways.folders import CASES
 from support.running import plan, run_jobs
 
+CONVERTED = [id for id, row in ROWS.items() if row["way"].startswith(("tflite", "onnx"))]
 
-@pytest.mark.parametrize("id", ROWS)
+
+@pytest.mark.parametrize("id", [pytest.param(id, marks=[pytest.mark.slow] * (id in CONVERTED)) for id in ROWS])
 def test_row(pool, id):
     row = ROWS[id]
     readers = filter(pool.recipes, row["reader"]) if "reader" in row else ["litert", "onnxruntime"]

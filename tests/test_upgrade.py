@@ -23,6 +23,7 @@ def trained(catalogue, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_walk_through_ends_with_an_unchanged_go_caller(trained, catalogue, tmp_path):
     project = shutil.copytree(trained, tmp_path / "project")
     printed = run_page("upgrade.md", project)
@@ -51,6 +52,7 @@ def test_the_walk_through_ends_with_an_unchanged_go_caller(trained, catalogue, t
     assert old.ok, old
 
 
+@pytest.mark.slow
 def test_missing_code_is_no_incompatibility(trained, tmp_path):
     (tmp_path / "needy.py").write_text("import no_such_package\nclass Gain: pass\n")
     for imports, said in (
@@ -105,6 +107,7 @@ def test_models_that_cannot_be_opened_fail_in_the_one_report(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_baseline_catches_a_planted_saving_bug_and_nothing_else(fleet, tmp_path):
     fleet.ready("py-tf2.22")
     [keras] = (fleet.pool.launcher.root / fleet.recipe("py-tf2.22").environment.folder).glob("lib/python3.12/*/keras")

@@ -51,6 +51,7 @@ def test_writers_agree_on_the_reference(pool, subject):
             assert compare(expected, actual, tolerances).problem == ""
 
 
+@pytest.mark.slow
 def test_drawn_cases_build_and_reveal(pool):
     for subject in islice(draw_cases(5), 45):
         made = references(pool, subject)

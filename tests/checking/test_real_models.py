@@ -11,6 +11,8 @@ from sixways.checking.run import run_checks
 from sixways.checking.setup import Setup
 from sixways.settings import load_settings
 
+pytestmark = pytest.mark.slow
+
 RUNTIMES = {"tf1.15.5": "py-tf1.15", "tf2.15.1": "py-tf2.15", "tf2.22.1": "py-tf2.22"}
 LOADERS = {
     "v1.saved_model.loader.load": ["Session"],

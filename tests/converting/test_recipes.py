@@ -12,6 +12,8 @@ from safetensors.numpy import load_file
 from sixways.artifacts.recognise import open_model
 from support.running import need, run_page
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = np.random.default_rng(0).uniform(-1, 1, (50, 4)).astype("float32")
 
 

@@ -31,6 +31,7 @@ def shrunk(pool, subject):
         (layer("GRU", units=4, return_sequences=True), "unknown-argument.time_major", layer("GRU", units=4)),
     ],
 )
+@pytest.mark.slow
 def test_a_failure_planted_in_six_layers_shrinks_to_the_one_at_fault(pool, culprit, id, left):
     before = layer("Conv1D", filters=3, kernel_size=2), layer("BatchNormalization"), layer("Dense", units=5)
     subject = case((6, 2), *before, culprit, layer("Flatten"), layer("Dense", units=2), batch=2, structure="sequential")

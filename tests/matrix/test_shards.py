@@ -7,6 +7,8 @@ import pytest
 
 from support.running import sixways, stored, verdicts
 
+pytestmark = pytest.mark.slow
+
 NIGHTLY = Path(__file__).parents[2] / ".ci/nightly"
 SMALL = ["--models=6", "--writer=py-tf2.8", "--format=metagraph", "--reader=c-tf2.8", "--backend=local", "--no-shrink"]
 

@@ -16,6 +16,7 @@ WRITERS = ["py-tf1.15", "py-tf2.15", "py-tf2.22"]
 READERS = [*WRITERS, "litert", "c-tf1.15", "c-tf2.15", "c-tf2.22", "go-tf2.15", "go-tf2.22"]
 
 
+@pytest.mark.slow
 def test_shuffled_cells_get_the_same_verdicts(pool):
     cases = [read_cases(CASES / "quick.json")[index] for index in (1, 6)]
     jobs = plan(pool, cases, WRITERS, READERS, routes=PROFILES["quick"].routes)
