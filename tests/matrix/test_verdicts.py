@@ -18,7 +18,7 @@ READERS = [*WRITERS, "litert", "c-tf1.15", "c-tf2.15", "c-tf2.22", "go-tf2.15", 
 
 @pytest.mark.slow
 def test_shuffled_cells_get_the_same_verdicts(pool):
-    cases = [read_cases(CASES / "quick.json")[index] for index in (1, 6)]
+    cases = [read_cases(CASES / "quick.json")[index] for index in (1, 2, 6)]
     jobs = plan(pool, cases, WRITERS, READERS, routes=PROFILES["quick"].routes)
     pieces = [Job(job.case, job.writer, {route: list(reads)}) for job in jobs for route, reads in job.exports.items()]
     shuffle = random.Random(1).shuffle

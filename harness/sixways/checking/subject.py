@@ -104,9 +104,6 @@ class Instance:
         offered = (self._loaded.inputs, self._loaded.outputs)
         if self._loaded.labels is not None and signature.name:  # Keras on a SavedModel, whose signature it ignores
             offered = (tuple(self._loaded.labels["inputs"]), tuple(self._loaded.labels["outputs"]))
-            # TensorFlow 1.15 renames the input on loading. What we saved ourselves has the model as its signature.
-            if subject.route == "model.save" and len(offered[0]) == len(signature.inputs) == 1:
-                offered = ((signature.inputs[0].name,), offered[1])
         elif loader.binds == "position" and not any(offered):
             offered = (tuple(port.name for port in signature.inputs), ())
         self._inputs = [ports[0] for ports in self._ports(offered[0], signature.inputs)]
