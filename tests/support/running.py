@@ -53,7 +53,7 @@ def plan(pool, cases, writers, readers, formats=FORMATS, routes=("*",)):
 def run_jobs(pool, jobs, executor=None):
     cells = []
     (executor or Executor(pool)).run(
-        jobs, SimpleNamespace(exported=lambda *_: None, settled=lambda cell, job: cell and cells.append(cell))
+        jobs, SimpleNamespace(worked=lambda *_: None, settled=lambda cell, job: cell and cells.append(cell))
     )
     return cells
 

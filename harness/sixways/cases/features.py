@@ -3,11 +3,13 @@
 import itertools
 import json
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from sixways.cases.layers import KINDS, MODELS, Kind
 from sixways.cases.layers.dense import WIDE
 from sixways.cases.model import Case, Dtype, Input, Layer, LooseTensor, Structure, output_names, sources, walk
+
+Grain = Literal["broad", "layer", "traits", "pair", "argument", "left out"]
 
 LOOSE_TENSORS = [LooseTensor(dtype, shape) for shape in ((2, 3), (), (0, 2)) for dtype in get_args(Dtype)]
 
@@ -84,23 +86,29 @@ def features(case: Case) -> frozenset[str]:
     return tensor_features(case).union(_traits(case), *map(_layer_features, walk(case.layers)))
 
 
-def broad_features(case: Case) -> frozenset[str]:
-    """What people would name first in describing it: its traits, and the most used layers, with defaults or not."""
-    common = [name for name in _classes(list(walk(case.layers))) if KINDS[name].share > 2]
-    plain = features(case).intersection(f"{name} with defaults" for name in common)
-    return plain.union(_traits(case), common)
+def combinations(case: Case) -> dict[str, Grain]:
+    """The model's features, each argument that it leaves out, and each pair of its broad features.
 
-
-def combinations(case: Case) -> frozenset[str]:
-    """The model's features, each argument that it leaves out, and each pair of its broad features."""
-    layers = (layer for layer in walk(case.layers) if layer.class_name not in MODELS)
-    left_out = (
-        f"{layer.class_name}.{argument} left out"
-        for layer in layers
-        for argument in KINDS[layer.class_name].optional.keys() - layer.config.keys()
-    )
-    pairs = itertools.combinations(sorted(broad_features(case)), 2)
-    return (features(case) - tensor_features(case)).union(left_out, map(" + ".join, pairs))
+    Broad is what people would name first in describing it: its traits, and the most used layers, with defaults or not.
+    """
+    layers = [layer for layer in walk(case.layers) if layer.class_name not in MODELS]
+    names, traits, own = _classes(layers), set(_traits(case)), features(case) - tensor_features(case)
+    common = {name for name in names if KINDS[name].share > 2}
+    paired = traits | common | own.intersection(f"{name} with defaults" for name in common)
+    found: dict[str, Grain] = {
+        name: "layer" if name in names or name.startswith("activation=") else "argument" for name in own
+    }
+    for layer in layers:
+        for argument in KINDS[layer.class_name].optional.keys() - layer.config.keys():
+            found[f"{layer.class_name}.{argument} left out"] = "left out"
+    for pair in itertools.combinations(sorted(paired), 2):
+        found[" + ".join(pair)] = "traits" if traits.issuperset(pair) else "pair"
+    found.update(dict.fromkeys(paired, "broad"))
+    if names[0] in common:  # a loader stops at its first trouble, so only the first layer is sure to be reached
+        found[f"begins with {names[0]}"] = "broad"
+    if recurrences(case):  # a loop is traced in another way when its shapes are not known
+        found[f"recurrent with {'fixed' if case.batch else 'open'} batch"] = "broad"
+    return found
 
 
 def all_features() -> dict[str, list[str]]:

@@ -7,6 +7,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -110,7 +111,8 @@ class Bench:
     def read(self, reference: Reference, writer: str, artifact: Artifact, read: Read) -> Cell:
         cell = blank(reference.case.id, writer, artifact.route, *read)
         place = Place(read.reader, read.loader.process)
-        if made := self.attempt(cell, place, lambda worker: steps.read(worker, reference, artifact, read.loader)):
+        step = partial(steps.read, reference=reference, artifact=artifact, loader=read.loader)
+        if made := self.attempt(cell, place, step, quick=True):
             record(cell, made.call, made.comparison)
             problem = made.comparison.problem
             if problem and made.unrestored:
@@ -129,7 +131,7 @@ class Bench:
         with closing(Trials(self)) as trials:
             return trials.run(trial)
 
-    def attempt(self, cell: Cell, place: Place, step: Callable[[Worker], Made]) -> Made | None:
+    def attempt(self, cell: Cell, place: Place, step: Callable[[Worker], Made], quick: bool = False) -> Made | None:
         """What the step gives. If it fails, the cell says how."""
 
         def timed(worker: Worker) -> Made:
@@ -140,7 +142,7 @@ class Bench:
                 cell.seconds = round(time.perf_counter() - started, 4)
 
         try:
-            return self._pool.run(place, timed, self._fresh)
+            return self._pool.run(place, timed, self._fresh, quick)
         except NoReference as reason:
             cell.verdict, cell.message = "no-reference", self._tidy(reason)
         except StepFailed as failure:

@@ -18,13 +18,13 @@ from sixways.errors import BadInput, BrokenRuntime
 from sixways.matrix.cache import rules
 from sixways.matrix.cells import blank
 from sixways.matrix.execute import Record
-from sixways.matrix.plan import Job
+from sixways.matrix.plan import Job, Step
 from sixways.matrix.site import ThisMachine
 from sixways.results import Cell, Results, RuntimeInfo
 from sixways.runtimes.backends import choose_launcher
 from sixways.runtimes.catalogue import Catalogue
 from sixways.runtimes.prepare import Fleet
-from sixways.runtimes.protocol import Hello, Route
+from sixways.runtimes.protocol import Hello
 from sixways.runtimes.recipe import Recipe, make_recipe
 from sixways.settings import Settings
 from sixways.storage import open_to_readers
@@ -114,8 +114,8 @@ class Cluster:
         except BrokenRuntime as error:
             record.settled(msgspec.structs.replace(blank(job.case.id, job.writer), message=str(error)), job)
             return
-        for each in log.exports:
-            record.exported(*each)
+        for each in log.steps:
+            record.worked(*each)
         for cell, part in log.cells:
             record.settled(cell, part)
 
@@ -150,11 +150,11 @@ _lock = threading.Lock()
 
 @dataclass
 class _Log:
-    exports: list[tuple[Job, Route, float]] = field(default_factory=list)
+    steps: list[tuple[Job, Step, float]] = field(default_factory=list)
     cells: list[tuple[Cell | None, Job]] = field(default_factory=list)
 
-    def exported(self, job: Job, route: Route, seconds: float) -> None:
-        self.exports.append((job, route, seconds))
+    def worked(self, job: Job, step: Step, seconds: float) -> None:
+        self.steps.append((job, step, seconds))
 
     def settled(self, cell: Cell | None, job: Job) -> None:
         self.cells.append((cell, job))

@@ -12,7 +12,7 @@ from sixways.findings.causes import Causes
 from sixways.matrix.cache import Cache
 from sixways.matrix.cells import Bench, Trial, Trials
 from sixways.matrix.diagnose import Confirmer, diagnose
-from sixways.matrix.plan import Job, Read
+from sixways.matrix.plan import Job, Read, Step
 from sixways.matrix.schedule import Scheduler, Task
 from sixways.matrix.steps import Artifact, Reference
 from sixways.results import Cell
@@ -21,7 +21,8 @@ from sixways.runtimes.protocol import Route
 
 
 class Record(Protocol):
-    def exported(self, job: Job, route: Route, seconds: float) -> None: ...
+    def worked(self, job: Job, step: Step, seconds: float) -> None:
+        """The seconds include those of diagnosing and confirming what the step found."""
 
     def settled(self, cell: Cell | None, job: Job) -> None:
         """`job` holds the planned cells that this cell answers for. With no cell, there is nothing new to say."""
@@ -42,6 +43,16 @@ class _Shared:
         self.repeats.close()
 
 
+def _timed(record: Record, job: Job, step: Step, place: Place, work: Callable[[Record, Job], list[Task]]) -> Task:
+    def run() -> list[Task]:
+        started = time.perf_counter()
+        following = work(record, job)
+        record.worked(job, step, time.perf_counter() - started)
+        return following
+
+    return Task(place, run)
+
+
 class Executor:
     def __init__(self, pool: Pool, cache: Cache | None = None) -> None:
         self._pool = pool
@@ -53,7 +64,7 @@ class Executor:
         self._lock = threading.Lock()
 
     def run(self, jobs: Iterable[Job], record: Record, go_on: Callable[[], bool] = lambda: True) -> None:
-        tasks = (Task(Place(job.writer), partial(self._start, record, job)) for job in jobs)
+        tasks = (_timed(record, job, "reference", Place(job.writer), self._start) for job in jobs)
         Scheduler(self._pool, tasks, go_on).run()
 
     def _start(self, record: Record, job: Job) -> list[Task]:
@@ -65,8 +76,9 @@ class Executor:
         if not found:
             self._cache.keep_reference(job.writer, reference)
         left = {route: self._unsettled(record, job, route, reference) for route in job.exports}
+        export = partial(self._export, reference)
         return [
-            Task(Place(job.writer, route.process), partial(self._export, record, job.part(route, reads), reference))
+            _timed(record, job.part(route, reads), "export", Place(job.writer, route.process), export)
             for route, reads in left.items()
             if reads
         ]
@@ -87,10 +99,9 @@ class Executor:
                 left.append(read)
         return left
 
-    def _export(self, record: Record, job: Job, reference: Reference) -> list[Task]:
+    def _export(self, reference: Reference, record: Record, job: Job) -> list[Task]:
         [(route, reads)] = job.exports.items()
-        trial, started = Trial(job.case, job.writer, route, None), time.perf_counter()
-        found = None
+        trial, found = Trial(job.case, job.writer, route, None), None
         with contextlib.suppress(OSError):  # on a full disk, the export will say so
             found = self._cache.artifact(trial, self._pool.shared)
         artifact = found or self._bench.export(reference, job.writer, route)
@@ -99,12 +110,13 @@ class Executor:
             return []
         if not found:
             self._cache.keep_artifact(trial, artifact)
-        record.exported(job, route, time.perf_counter() - started)
         shared = _Shared(artifact, len(reads), Trials(self._bench), Trials(self._fresh))
-        read = partial(self._read, record, job, reference, shared)
-        return [Task(Place(each.reader, each.loader.process), partial(read, each)) for each in reads]
+        read = partial(self._read, reference, shared)
+        return [
+            _timed(record, job, each, Place(each.reader, each.loader.process), partial(read, each)) for each in reads
+        ]
 
-    def _read(self, record: Record, job: Job, reference: Reference, shared: _Shared, read: Read) -> list[Task]:
+    def _read(self, reference: Reference, shared: _Shared, read: Read, record: Record, job: Job) -> list[Task]:
         route = shared.artifact.route
         cell = self._bench.read(reference, job.writer, shared.artifact, read)
         trial = Trial(job.case, job.writer, route, read)

@@ -4,7 +4,7 @@ import fnmatch
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sixways.cases.model import Case
 from sixways.cases.support import lacking
@@ -14,6 +14,9 @@ from sixways.runtimes.protocol import Hello, Loader, Route
 class Read(NamedTuple):
     reader: str
     loader: Loader
+
+
+Step = Literal["reference", "export"] | Read
 
 
 @dataclass(frozen=True)

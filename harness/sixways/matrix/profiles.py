@@ -15,7 +15,8 @@ class Profile(NamedTuple):
 _CORE = ("*-tf1.15", "*-tf2.15", "py-tf2.22", "c-tf2.22", "go-tf2.22", "litert")
 # When time is short these come first: the last TensorFlow 1, the last Keras 2, and the newest of each kind.
 FAVOURED = (*_CORE, "onnxruntime", "py-latest")
-_MAIN = (*FAVOURED, "*-tf2.8", "py-tf2.19", "py-tf2.22-keras*", "tflite-2.14")
+KERAS_OVERLAYS = "py-tf2.22-keras*"  # they come first too, in Keras's own formats
+_MAIN = (*FAVOURED, "*-tf2.8", "py-tf2.19", KERAS_OVERLAYS, "tflite-2.14")
 # One or two routes a format. The others multiply the time more than the news.
 _QUICK_ROUTES = (
     "tf.train.Checkpoint",

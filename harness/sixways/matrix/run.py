@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import fnmatch
 import threading
 import time
 from collections import Counter
@@ -15,13 +14,13 @@ from sixways.errors import BadInput, BrokenRuntime
 from sixways.findings.expectations import Expectations
 from sixways.findings.explain import explain
 from sixways.matrix.options import Scope
-from sixways.matrix.plan import Job, Space
-from sixways.matrix.profiles import FAVOURED
-from sixways.matrix.select import Selector, twin_reads
+from sixways.matrix.plan import Job, Space, Step
+from sixways.matrix.priorities import Weights
+from sixways.matrix.select import Selector
 from sixways.matrix.shards import belongs
 from sixways.matrix.site import Site
 from sixways.results import Cell, Results, RuntimeInfo, Shard
-from sixways.runtimes.protocol import Hello, Route
+from sixways.runtimes.protocol import Hello
 from sixways.storage import digest
 
 _SHRINK_SECONDS = 60.0  # or a tenth of the time, where that is more
@@ -62,11 +61,8 @@ def run_matrix(
     return results
 
 
-def _plan(scope: Scope, hellos: Mapping[str, Hello], results: Results) -> list[Job]:
-    def ready(ids: Sequence[str]) -> Mapping[str, Hello]:
-        return {id: hellos[id] for id in ids if id in hellos}
-
-    plan = list(Space(ready(scope.writers), ready(scope.readers), scope.formats, scope.routes).jobs(scope.cases))
+def _plan(scope: Scope, space: Space, results: Results) -> list[Job]:
+    plan = list(space.jobs(scope.cases))
     if not plan and all(each.status in ("ready", "skipped") for each in results.runtimes.values()):
         absent = " ".join(f"{id} is skipped. {each.problem}" for id, each in results.runtimes.items() if each.problem)
         reason = absent or "No chosen writer builds a case in a format that a chosen reader reads."
@@ -89,9 +85,9 @@ class _Recorder:
         for route, reads in job.exports.items():
             self._left[route.format] += sign * len(reads)
 
-    def exported(self, job: Job, route: Route, seconds: float) -> None:
+    def worked(self, job: Job, step: Step, seconds: float) -> None:
         if self._selector:
-            self._selector.exported(job, route, seconds)
+            self._selector.worked(job, step, seconds)
 
     def settled(self, cell: Cell | None, job: Job) -> None:
         with self._lock:
@@ -109,11 +105,10 @@ class _Recorder:
 
 def _run_cells(scope: Scope, site: Site, hellos: Mapping[str, Hello], results: Results, watcher: Watcher) -> None:
     deadline = time.monotonic() + 60 * (scope.minutes or float("inf"))
-    plan = _plan(scope, hellos, results)
-    twins = twin_reads({id: hellos[id] for id in scope.readers if id in hellos})
-    favoured = [id for glob in FAVOURED for id in fnmatch.filter(hellos, glob)]
+    writers, readers = ({id: hellos[id] for id in ids if id in hellos} for ids in (scope.writers, scope.readers))
+    plan = _plan(scope, Space(writers, readers, scope.formats, scope.routes), results)
     # Against a baseline both must run the same cells, so they go in their order.
-    selector = Selector(plan, twins, favoured) if scope.minutes and plan and not scope.baselines else None
+    selector = Selector(plan, Weights(writers, readers)) if scope.minutes and plan and not scope.baselines else None
     if not selector:
         results.cases = {case.id: case for case in scope.cases}
     watcher.begin(sum(job.size for job in plan), scope.minutes)

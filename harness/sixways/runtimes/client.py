@@ -41,8 +41,8 @@ class Worker:
         self.alive = True
         self.uses = 0
         self.runtime_seconds = 0.0
+        self.deadline = deadline
         self._process = process
-        self._deadline = deadline
         self._asked = 0
         self._partial = bytearray()
         self._log = b""
@@ -55,7 +55,7 @@ class Worker:
         self._asked += 1
         self._log = b""
         self._process.send(msgspec.json.encode({"id": self._asked, "command": command, **fields}) + b"\n")
-        line = self._next_line(command, deadline or self._deadline)
+        line = self._next_line(command, deadline or self.deadline)
         try:
             reply = msgspec.json.decode(line, type=Reply)
             if reply.id != self._asked:

@@ -21,6 +21,7 @@ STEP_DEADLINE = 60.0
 _WORKER_BYTES = 900_000_000  # a Python worker with TensorFlow, after some hundreds of models
 _PRISTINE = "pristine"  # the process of a worker that only forks
 _EMULATION = 20  # times as slow
+_HASTE = 6  # times less patience with a quick step in a used worker, whose timeout would not count
 _USES_BETWEEN_LOOKS = 20
 _MAX_USES = 3000  # TensorFlow keeps a little of every model
 
@@ -96,12 +97,13 @@ class Pool:
             self._give_back(self._start(Place(runtime)))
         return self.hellos[runtime]
 
-    def run(self, place: Place, step: Callable[[Worker], Result], fresh: bool = False) -> Result:
+    def run(self, place: Place, step: Callable[[Worker], Result], fresh: bool = False, quick: bool = False) -> Result:
         """A crash or hang in a used worker may be the doing of an earlier model, so only a new one's counts."""
         if fresh and self.greet(place.runtime).forks:
             return self._run_forked(Place(place.runtime, _PRISTINE), step)
         worker = (not fresh and self._take(place)) or self._start(place)
         worker.uses += 1
+        worker.deadline = self._deadline_in(place) / (_HASTE if quick and worker.uses > 1 else 1)
         if worker.uses % _USES_BETWEEN_LOOKS == 0:
             self._make_room()  # those that live have grown
         try:
@@ -124,6 +126,10 @@ class Pool:
                     worker.ask_kindly("leave")
         finally:
             self._give_back(worker)
+
+    def _deadline_in(self, place: Place) -> float:
+        recipe = self.recipes[place.runtime]
+        return self._deadline * _EMULATION if recipe and recipe.emulator else self._deadline
 
     def _has_room(self) -> bool:
         return memory.available() > _WORKER_BYTES * (self.jobs + 1)
@@ -149,9 +155,8 @@ class Pool:
         if self.closed:
             raise BrokenRuntime("The run has ended.")
         scratch = Path(tempfile.mkdtemp(prefix="worker-", dir=self.root))
-        recipe = self.recipes[place.runtime]
-        deadline = self._deadline * (_EMULATION if recipe and recipe.emulator else 1)
-        worker = Worker(self.launcher.start(recipe, self.shared, scratch), scratch, deadline)
+        process = self.launcher.start(self.recipes[place.runtime], self.shared, scratch)
+        worker = Worker(process, scratch, self._deadline_in(place))
         with self._lock:
             self._busy[worker] = place
         try:
