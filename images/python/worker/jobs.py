@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Dict, List, Optional
+from unittest import mock
 
 import numpy as np
 
@@ -24,6 +25,7 @@ Message = Dict[str, Any]
 
 PROTOCOL = 1
 DECOY_SEED = 2**32 - 1  # outside the range of a case's seed
+_JOBS_ON_ONE_KERNEL_CACHE = 50  # it grows with each new shape
 
 
 def _read(tensors: List[Message]) -> List[Any]:
@@ -34,11 +36,23 @@ def _arguments(layer: Any) -> List[str]:
     return [*inspect.signature(layer.__init__).parameters, "trainable"]
 
 
+def _clear_sessions(keep_kernels: bool) -> None:
+    """Making the kernels of eager ops again takes a seventh of a small model's time, and they hold nothing of it."""
+    eager = sys.modules.get("tensorflow.python.eager.context")
+    with ExitStack() as patches:
+        if keep_kernels and eager:
+            patches.enter_context(mock.patch.object(eager.Context, "clear_kernel_cache", lambda _: None, create=True))
+        keras.backend.clear_session()
+        if "tf_keras" in sys.modules:
+            sys.modules["tf_keras"].backend.clear_session()
+
+
 class Jobs:
     def __init__(self) -> None:
         self._cleanup = ExitStack()
         self._runner: Optional[Runner] = None
         self._written = 0
+        self._begun = 0
 
     def hello(self, request: Message) -> Message:
         reply = {
@@ -100,10 +114,9 @@ class Jobs:
         self._runner = None
         self._written = 0
         self._cleanup.close()
+        self._begun += 1
         if keras:
-            keras.backend.clear_session()
-        if "tf_keras" in sys.modules:
-            sys.modules["tf_keras"].backend.clear_session()
+            _clear_sessions(keep_kernels=bool(self._begun % _JOBS_ON_ONE_KERNEL_CACHE))
 
     def _write(self, arrays: Any, *names: str) -> List[Message]:
         tensors = []
