@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -42,6 +42,7 @@ class Spent:
     own_cpu: float = 0.0
     inside: float = 0.0  # as the workers report it
     worker_bytes: list[int] = field(default_factory=list)  # of the largest, after each cell
+    least_free: float = float("inf")  # bytes, likewise
 
 
 @contextmanager
@@ -68,7 +69,9 @@ class Quiet:
 
     def advance(self, cell: Cell | None, count: int) -> None:
         if self._spent and cell:
-            self._spent.worker_bytes.append(max(each.memory_info().rss for each in psutil.Process().children()))
+            self._spent.least_free = min(self._spent.least_free, psutil.virtual_memory().available)
+            with suppress(psutil.Error, ValueError):  # one has just been stopped
+                self._spent.worker_bytes.append(max(each.memory_info().rss for each in psutil.Process().children()))
 
 
 def new_fleet(jobs: int = 2) -> Fleet:
@@ -230,7 +233,18 @@ def growth() -> str:
     return f"{many.wall / few.wall:.1f}x: {many.wall:.0f} s against {few.wall:.0f} s; {memory}"
 
 
-MEASURES = {each.__name__: each for each in (share, rerun, process_per_cell, nnsmith, jobs, docker, growth)}
+def eight_gigabytes() -> str:
+    """Every runtime, on a few models, while this process holds all of the machine's free memory but 8 GB."""
+    ballast = b"x" * max(0, psutil.virtual_memory().available - 8 * 10**9)
+    results, spent = matrix(Options(profile="full", models=3), watch_memory=True)
+    killed = sum("memory runs out" in cell.message or cell.verdict == "broken-runtime" for cell in results.cells)
+    ran = f"{len(results.cells):,} cells of {len(results.runtimes)} runtimes in {spent.wall:.0f} s, {killed} lost"
+    return f"{ran}; the least free was {spent.least_free / 1e9:.1f} GB, beside {len(ballast) / 1e9:.0f} GB held"
+
+
+MEASURES = {
+    each.__name__: each for each in (share, rerun, process_per_cell, nnsmith, jobs, docker, growth, eight_gigabytes)
+}
 
 
 def main(names: Sequence[str]) -> None:

@@ -1,8 +1,6 @@
 """Whatever a worker does, its cell gets the right verdict and the next cell is not harmed."""
 
 import os
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,16 +13,7 @@ from sixways.matrix.tolerance import Scale
 from sixways.runtimes.local import LocalProcess
 from sixways.runtimes.pool import Pool
 from sixways.runtimes.protocol import Exported, Loader, Route
-from support.running import DENSE
-
-
-class FaultyLauncher:
-    root = "/nowhere"
-
-    def start(self, recipe, shared, scratch):
-        return LocalProcess(
-            [sys.executable, str(Path(__file__).parents[1] / "support/faulty_worker.py")], os.environ, scratch
-        )
+from support.running import DENSE, FaultyLauncher
 
 
 @pytest.fixture
@@ -80,3 +69,10 @@ def test_an_earlier_output_file_cannot_stand_in_for_a_missing_one(read):
 def test_a_crash_that_an_earlier_model_caused_does_not_count(read):
     assert read("well").verdict == "match"
     assert read("abort-when-used").verdict == "match"
+
+
+def test_a_slow_read_has_its_whole_time_in_a_new_process(read):
+    assert read("well").verdict == "match"
+    cell = read("slow")
+    assert cell.verdict == "match"
+    assert cell.seconds >= 0.6

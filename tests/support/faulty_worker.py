@@ -23,8 +23,7 @@ for line in sys.stdin:
             os.abort()
         if fault == "out-of-memory":
             os.kill(os.getpid(), signal.SIGKILL)
-        if fault == "hang":
-            time.sleep(600)
+        time.sleep({"hang": 600, "slow": 0.6}.get(fault, 0))
         while fault == "flood":
             print("x" * 100_000, end="")
         if fault == "chatter":

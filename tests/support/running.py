@@ -17,6 +17,7 @@ from sixways.matrix.execute import Executor
 from sixways.matrix.plan import Space
 from sixways.results import FORMATS
 from sixways.runtimes.known import load_catalogue
+from sixways.runtimes.local import LocalProcess
 
 SIXWAYS = [sys.executable, "-m", "sixways"]
 
@@ -37,6 +38,13 @@ def case(shape, *layers, family="dense", **fields):
 
 
 DENSE = case((4,), layer("Dense", units=3, activation="tanh"))
+
+
+class FaultyLauncher:
+    root = "/nowhere"
+
+    def start(self, recipe, shared, scratch):
+        return LocalProcess([sys.executable, str(Path(__file__).with_name("faulty_worker.py"))], os.environ, scratch)
 
 
 def case_file(folder, *cases):
