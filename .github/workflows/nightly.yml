@@ -33,7 +33,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - name: Make room for the images
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - id: images
@@ -75,7 +75,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: pip install .
       - uses: actions/download-artifact@v5
         with:

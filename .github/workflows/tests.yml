@@ -15,9 +15,9 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       # The runner has a Docker engine and Chrome, and nothing may be skipped for want of them.
-      - run: python3 -m venv .venv && .venv/bin/pip install -q tox && .venv/bin/tox
+      - run: python3.14 -m venv .venv && .venv/bin/pip install -q tox && .venv/bin/tox
         env:
           SIXWAYS_TEST_NO_SKIPS: "1"
 
@@ -28,7 +28,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - name: Make room for the whole catalogue
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
-      - run: pipx run tox -e slow
+      - run: pip install tox && tox -e slow

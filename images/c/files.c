@@ -12,10 +12,10 @@
 // Sets errno when it fails.
 static void *read_all(FILE *file, size_t *size) {
     struct stat facts;
-    if (fstat(fileno(file), &facts)) return NULL;
+    if (fstat(fileno(file), &facts)) return nullptr;
     if (S_ISDIR(facts.st_mode)) {
         errno = EISDIR;
-        return NULL;
+        return nullptr;
     }
     *size = facts.st_size;
     void *data = aligned_memory(*size);
@@ -23,12 +23,12 @@ static void *read_all(FILE *file, size_t *size) {
     int reason = !data ? ENOMEM : ferror(file) ? errno : EIO;
     free(data);
     errno = reason;
-    return NULL;
+    return nullptr;
 }
 
 void *read_file(Job *job, const char *path, size_t *size) {
     FILE *file = fopen(path, "rb");
-    void *data = file ? read_all(file, size) : NULL;
+    void *data = file ? read_all(file, size) : nullptr;
     if (!data) fail(job, WORKER_FAULT, "Cannot read %s: %s.", path, strerror(errno));
     if (file) fclose(file);
     return data;

@@ -8,5 +8,5 @@ void *read_file(Job *job, const char *path, size_t *size);
 // Keeps a folder that the worker cannot open from being reported as a model that TensorFlow refuses.
 bool check_folder(Job *job, const char *path);
 
-// `asprintf` that never returns NULL.
-char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// `asprintf` that never returns nullptr.
+[[gnu::format(printf, 1, 2)]] char *formatted(const char *format, ...);

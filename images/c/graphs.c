@@ -32,7 +32,7 @@ static TF_Tensor *scalar_string(const char *text) {
     uint64_t length = strlen(text);
     char *encoded = allocate(sizeof length + length, 1);
     memcpy(mempcpy(encoded, &length, sizeof length), text, length);
-    TF_Tensor *tensor = string_tensor(NULL, 0, encoded, 1);
+    TF_Tensor *tensor = string_tensor(nullptr, 0, encoded, 1);
     if (!tensor) out_of_memory();
     free(encoded);
     return tensor;
@@ -43,7 +43,7 @@ static bool restore(Job *job, const Model *model, const char *target, const char
     TF_Output filename;
     if (!operation || !find_tensor(job, model, feed, &filename)) return false;
     TF_Tensor *value = scalar_string(prefix);
-    TIMED(job, TF_SessionRun(model->session, NULL, &filename, &value, 1, NULL, NULL, 0, &operation, 1, NULL,
+    TIMED(job, TF_SessionRun(model->session, nullptr, &filename, &value, 1, nullptr, nullptr, 0, &operation, 1, nullptr,
                              job->status));
     TF_DeleteTensor(value);
     return succeeded(job);

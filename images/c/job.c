@@ -20,7 +20,7 @@ bool succeeded(Job *job) {
     return TF_GetCode(job->status) == TF_OK || fail(job, RUNTIME_FAULT, "%s", TF_Message(job->status));
 }
 
-double cpu_seconds(void) {
+double cpu_seconds() {
     struct timespec now;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
     return now.tv_sec + now.tv_nsec / 1e9;
@@ -37,7 +37,7 @@ json_t *texts_field(Job *job, const json_t *object, const char *name) {
     bool valid = json_is_array(list);
     for (size_t i = 0; valid && i < json_array_size(list); i++) valid = json_is_string(json_array_get(list, i));
     if (!valid) fail(job, WORKER_FAULT, "The request needs '%s' as a list of strings.", name);
-    return valid ? list : NULL;
+    return valid ? list : nullptr;
 }
 
 // The length of the UTF-8 character that starts `text`, or 0 if none does.

@@ -1,8 +1,7 @@
-// One request and its reply. A function that can fail records why in the job, and returns false or NULL.
+// One request and its reply. A function that can fail records why in the job, and returns false or nullptr.
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
 
 #include "tensorflow.h"
 
@@ -14,16 +13,16 @@ typedef struct {
     TF_Status *status;
     double seconds;
     Fault fault;
-    char *message;  // NULL until something fails
+    char *message;  // nullptr until something fails
 } Job;
 
 // Records the job's first failure. Always returns false.
-bool fail(Job *job, Fault fault, const char *format, ...) __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] bool fail(Job *job, Fault fault, const char *format, ...);
 
 // Whether the last call that was given `job->status` succeeded. If not, that is the runtime's fault.
 bool succeeded(Job *job);
 
-double cpu_seconds(void);
+double cpu_seconds();
 
 // Runs a statement, and counts its CPU time as the runtime's.
 #define TIMED(job, statement)                      \

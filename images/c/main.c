@@ -34,11 +34,11 @@ static bool hello(Job *job) {
 
 static const Loader *find_loader(Job *job) {
     const char *format = text_field(job, job->request, "format"), *name = text_field(job, job->request, "loader");
-    if (!format || !name) return NULL;
+    if (!format || !name) return nullptr;
     for (const Loader *each = LOADERS; each->name; each++)
         if (!strcmp(each->format, format) && !strcmp(each->name, name)) return each;
     fail(job, WORKER_FAULT, "This worker has no loader '%s' for the format '%s'.", name, format);
-    return NULL;
+    return nullptr;
 }
 
 static bool load(Job *job, Model *model) {
@@ -81,7 +81,7 @@ static void answer(json_t *request, const json_error_t *error, Model *model) {
     free(job.message);
 }
 
-int main(void) {
+int main() {
     open_transport();
     Model model = {0};
     json_error_t error;

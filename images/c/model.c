@@ -24,7 +24,7 @@ bool find_tensor(Job *job, const Model *model, const char *name, TF_Output *tens
     TF_Operation *operation = find_operation(job, model, name);
     if (!operation) return false;
     const char *colon = operation_end(name);
-    long index = *colon ? strtol(colon + 1, NULL, 10) : 0;
+    long index = *colon ? strtol(colon + 1, nullptr, 10) : 0;
     int count = TF_OperationNumOutputs(operation);
     if (index >= count)
         return fail(job, RUNTIME_FAULT, "The graph has no tensor '%s': its operation has %d output(s).", name, count);

@@ -35,7 +35,7 @@ static const json_t *find_input(const json_t *inputs, const char *name) {
         const char *given = json_string_value(json_object_get(input, "name"));
         if (given && !strcmp(given, name)) return input;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool read_feeds(Job *job, const Ports *ports, Side *feeds) {
@@ -59,8 +59,8 @@ static bool read_feeds(Job *job, const Ports *ports, Side *feeds) {
 static bool call(Job *job, const Model *model, const Side *feeds, Side *fetches) {
     for (size_t i = 0; i < model->outputs.count; i++) fetches->tensors[i] = model->outputs.items[i].tensor;
     fetches->count = model->outputs.count;
-    TIMED(job, TF_SessionRun(model->session, NULL, feeds->tensors, feeds->values, feeds->count, fetches->tensors,
-                             fetches->values, fetches->count, NULL, 0, NULL, job->status));
+    TIMED(job, TF_SessionRun(model->session, nullptr, feeds->tensors, feeds->values, feeds->count, fetches->tensors,
+                             fetches->values, fetches->count, nullptr, 0, nullptr, job->status));
     return succeeded(job);
 }
 

@@ -87,15 +87,15 @@ static bool bind_signature(Job *job, Model *model, Bytes meta_graph, const char 
 bool load_savedmodel(Job *job, Model *model, const char *path) {
     const json_t *tag_list = texts_field(job, job->request, "tags");
     bool named = json_array_size(json_object_get(job->request, "outputs"));
-    const char *signature = named ? NULL : text_field(job, job->request, "signature");
+    const char *signature = named ? nullptr : text_field(job, job->request, "signature");
     if (!tag_list || !(signature || (named && check_names(job))) || !check_folder(job, path)) return false;
     size_t count = json_array_size(tag_list);
     const char **tags = allocate(count, sizeof *tags);
     for (size_t i = 0; i < count; i++) tags[i] = json_string_value(json_array_get(tag_list, i));
 
     TF_SessionOptions *options = TF_NewSessionOptions();
-    TF_Buffer *meta_graph = named ? NULL : TF_NewBuffer();  // a copy of the whole graph
-    TIMED(job, model->session = TF_LoadSessionFromSavedModel(options, NULL, path, tags, count, model->graph,
+    TF_Buffer *meta_graph = named ? nullptr : TF_NewBuffer();  // a copy of the whole graph
+    TIMED(job, model->session = TF_LoadSessionFromSavedModel(options, nullptr, path, tags, count, model->graph,
                                                              meta_graph, job->status));
     bool ok = succeeded(job) &&
               (named ? bind_names(job, model)

@@ -28,11 +28,11 @@ static const Dtype DTYPES[] = {
 
 static const Dtype *read_dtype(Job *job, const json_t *description) {
     const char *name = text_field(job, description, "dtype");
-    if (!name) return NULL;
+    if (!name) return nullptr;
     for (const Dtype *each = DTYPES; each->name; each++)
         if (!strcmp(each->name, name)) return each;
     fail(job, WORKER_FAULT, "The protocol has no dtype '%s'.", name);
-    return NULL;
+    return nullptr;
 }
 
 static bool read_shape(const json_t *list, int64_t *shape, int64_t *count) {
@@ -54,23 +54,23 @@ static bool holds_elements(const Dtype *dtype, const void *data, size_t size, si
 TF_Tensor *read_tensor(Job *job, const json_t *description) {
     const Dtype *dtype = read_dtype(job, description);
     const char *path = text_field(job, description, "file");
-    if (!dtype || !path) return NULL;
+    if (!dtype || !path) return nullptr;
     const json_t *lengths = json_object_get(description, "shape");
     int64_t shape[HIGHEST_RANK], count;
     if (!read_shape(lengths, shape, &count)) {
         fail(job, WORKER_FAULT, "The request has no valid shape for %s.", path);
-        return NULL;
+        return nullptr;
     }
     int rank = json_array_size(lengths);
 
     size_t size;
     void *data = read_file(job, path, &size);
-    if (!data) return NULL;
+    if (!data) return nullptr;
     if (!holds_elements(dtype, data, size, count)) {
         fail(job, WORKER_FAULT, "The %zu bytes of %s are not %zu elements of %s.", size, path, (size_t)count,
              dtype->name);
         free(data);
-        return NULL;
+        return nullptr;
     }
     TF_Tensor *tensor;
     if (dtype->code == TF_STRING) {
@@ -124,15 +124,15 @@ json_t *write_tensor(Job *job, const char *name, size_t index, const TF_Tensor *
     if (!dtype->name) {
         fail(job, WORKER_FAULT, "The output '%s' has TensorFlow's dtype %d, which the protocol cannot carry.", name,
              (int)TF_TensorType(tensor));
-        return NULL;
+        return nullptr;
     }
-    char *folder = getcwd(NULL, 0);
+    char *folder = getcwd(nullptr, 0);
     if (!folder) {
         fail(job, WORKER_FAULT, "Cannot find the working directory: %s.", strerror(errno));
-        return NULL;
+        return nullptr;
     }
     char *path = formatted("%s/output-%zu", folder, index);
-    json_t *description = write_file(job, path, dtype, tensor) ? describe(job, name, dtype, tensor, path) : NULL;
+    json_t *description = write_file(job, path, dtype, tensor) ? describe(job, name, dtype, tensor, path) : nullptr;
     free(path);
     free(folder);
     return description;

@@ -7,7 +7,7 @@
 static FILE *replies;
 static json_int_t current_id;
 
-_Noreturn void out_of_memory(void) {
+[[noreturn]] void out_of_memory() {
     fprintf(replies,
             "{\"id\":%" JSON_INTEGER_FORMAT
             ",\"ok\":false,\"fault\":\"worker\",\"message\":\"The worker ran out of memory.\"}\n",
@@ -24,18 +24,18 @@ void *allocate(size_t count, size_t size) {
 
 static void *allocate_json(size_t size) { return allocate(1, size); }
 
-void open_transport(void) {
+void open_transport() {
     replies = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
     if (!replies || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) err(EXIT_FAILURE, "Cannot set aside standard output");
     json_set_alloc_funcs(allocate_json, free);
 }
 
 bool receive_request(json_t **request, json_error_t *error) {
-    char *line = NULL;
+    char *line = nullptr;
     size_t room = 0;
     ssize_t length = getline(&line, &room, stdin);
     if (length < 0 && !feof(stdin)) err(EXIT_FAILURE, "Cannot read a request");
-    *request = length < 0 ? NULL : json_loadb(line, length, 0, error);
+    *request = length < 0 ? nullptr : json_loadb(line, length, 0, error);
     current_id = json_integer_value(json_object_get(*request, "id"));
     free(line);
     return length >= 0;

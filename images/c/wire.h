@@ -1,7 +1,6 @@
 // Just enough of protobuf's wire format for the messages that the C API leaves to its caller.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,7 +16,7 @@ bool well_formed(Bytes message);
 // Finds the next length-delimited field with this number, and moves `message` past it.
 bool next_bytes(Bytes *message, uint64_t number, Bytes *value);
 
-// The last such field, as protobuf reads one that is not repeated. If there is none, `data` is NULL or the value 0.
+// The last such field, as protobuf reads one that is not repeated. If there is none, `data` is nullptr or the value 0.
 Bytes bytes_field(Bytes message, uint64_t number);
 uint64_t varint_field(Bytes message, uint64_t number);
 

@@ -1,5 +1,6 @@
 set -eu
 source ../libtensorflow/flags.sh
+source go.sh
 
 # cgo compiles, and Go's cache watches, only the C files in the package's own folder.
 cp ../libtensorflow/*.[ch] .
@@ -10,14 +11,7 @@ for argument in "${tensorflow_link[@]}"; do
     printf '"%s"\n' "${argument//\"/\\\"}"
 done >link.arguments
 
-# The module has no dependencies, so the build needs no network.
-run_go() {
-    isolated GOROOT="$TOOLCHAIN/go" GOENV=off GOWORK=off GOTOOLCHAIN=local GOPROXY=off \
-        GOFLAGS="-buildvcs=false -trimpath" GOCACHE="$DOWNLOADS/go-build" GOPATH="$DOWNLOADS/go" \
-        CGO_ENABLED=1 CC="$gcc" CGO_CPPFLAGS="-isystem \"$tensorflow_include\"" go "$@"
-}
-
-unformatted=$(isolated gofmt -l .)
+unformatted=$(run_gofmt -l .)
 if [[ $unformatted ]]; then
     echo "Run gofmt on: $unformatted" >&2
     exit 1

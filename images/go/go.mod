@@ -1,3 +1,3 @@
 module sixways/worker
 
-go 1.26
+go 1.27

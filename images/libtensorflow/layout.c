@@ -11,7 +11,7 @@ enum { ALIGNMENT = 64 };
 
 void *aligned_memory(size_t size) {
     void *data;
-    return posix_memalign(&data, ALIGNMENT, size ? size : 1) ? NULL : data;
+    return posix_memalign(&data, ALIGNMENT, size ? size : 1) ? nullptr : data;
 }
 
 static void release_memory(void *data, size_t size, void *argument) {
@@ -20,7 +20,7 @@ static void release_memory(void *data, size_t size, void *argument) {
 }
 
 TF_Tensor *adopt_tensor(TF_DataType dtype, const int64_t *shape, int rank, void *data, size_t size) {
-    return TF_NewTensor(dtype, shape, rank, data, size, release_memory, NULL);
+    return TF_NewTensor(dtype, shape, rank, data, size, release_memory, nullptr);
 }
 
 // Returns the string at `*cursor`, and moves the cursor past it.
@@ -57,7 +57,7 @@ static void release_strings(void *data, size_t size, void *argument) {
 
 TF_Tensor *string_tensor(const int64_t *shape, int rank, const void *data, size_t count) {
     TF_TString *strings = aligned_memory(count * sizeof *strings);
-    if (!strings) return NULL;
+    if (!strings) return nullptr;
     const char *cursor = data;
     for (size_t i = 0; i < count; i++) {
         uint64_t length;
@@ -65,7 +65,7 @@ TF_Tensor *string_tensor(const int64_t *shape, int rank, const void *data, size_
         TF_TString_Init(&strings[i]);
         TF_TString_Copy(&strings[i], text, length);
     }
-    return TF_NewTensor(TF_STRING, shape, rank, strings, count * sizeof *strings, release_strings, NULL);
+    return TF_NewTensor(TF_STRING, shape, rank, strings, count * sizeof *strings, release_strings, nullptr);
 }
 
 bool string_at(const TF_Tensor *tensor, size_t index, const char **text, size_t *size) {
@@ -89,7 +89,7 @@ TF_Tensor *string_tensor(const int64_t *shape, int rank, const void *data, size_
         room += TF_StringEncodedSize(length);
     }
     uint64_t *offsets = aligned_memory(table + room);
-    if (!offsets) return NULL;
+    if (!offsets) return nullptr;
 
     TF_Status *status = TF_NewStatus();  // stays OK, since the room is exact
     cursor = data;

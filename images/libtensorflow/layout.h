@@ -1,11 +1,9 @@
 // How a tensor's elements lie in memory. For strings, that depends on the version of TensorFlow.
 #pragma once
 
-#include <stdbool.h>
-
 #include "tensorflow.h"
 
-// Memory that TensorFlow can use without copying it, or NULL. Release it with `free`.
+// Memory that TensorFlow can use without copying it, or nullptr. Release it with `free`.
 void *aligned_memory(size_t size);
 
 // Takes over `data`, which comes from `aligned_memory` and has the size that the dtype and shape call for.
@@ -14,7 +12,7 @@ TF_Tensor *adopt_tensor(TF_DataType dtype, const int64_t *shape, int rank, void 
 // Whether `data` is exactly `count` strings as the worker protocol encodes them.
 bool holds_strings(const void *data, size_t size, size_t count);
 
-// Copies `count` strings that `holds_strings` accepts. Returns NULL when there is no memory.
+// Copies `count` strings that `holds_strings` accepts. Returns nullptr when there is no memory.
 TF_Tensor *string_tensor(const int64_t *shape, int rank, const void *data, size_t count);
 
 // Finds one element of a string tensor, without copying it. Returns false if the tensor is malformed.

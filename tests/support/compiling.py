@@ -16,13 +16,9 @@ isolated "$gcc" -std=c11 -Wall -Wextra -Werror -isystem "$tensorflow_include" -i
     "${tensorflow_link[@]}"
 """,
     "go": r"""
-run_go() {
-    isolated GOROOT="$TOOLCHAIN/go" GOENV=off GOWORK=off GOTOOLCHAIN=local GOPROXY=off \
-        GOFLAGS="-buildvcs=false -trimpath" GOCACHE="$DOWNLOADS/go-build" GOPATH="$DOWNLOADS/go" CGO_ENABLED=1 \
-        CC="$gcc" CGO_CPPFLAGS="-isystem \"$tensorflow_include\"" C_INCLUDE_PATH="$PWD/headers" go "$@"
-}
+source "$2"
 printf '"%s"\n' "${tensorflow_link[@]}" >link.arguments
-isolated gofmt main.go | diff main.go -
+run_gofmt main.go | diff main.go -
 run_go vet main.go
 run_go build -ldflags="-s -w -linkmode=external -extldflags=@link.arguments" -o main main.go
 """,
@@ -71,7 +67,7 @@ def run_compiled(catalogue, runtime, snippet, cwd=None):
         header.write_text((IMAGES / "libtensorflow/declarations.h").read_text() + _HEADER)
         script = f'set -eu\nsource "$1"\n{_BUILD[snippet.language]}'
         variables = {**os.environ, **recipe.build_variables(root), "DOWNLOADS": str(root / "downloads")}
-        _run(["bash", "-c", script, "build", IMAGES / "libtensorflow/flags.sh"], folder, variables)
+        _run(["bash", "-c", script, "build", IMAGES / "libtensorflow/flags.sh", IMAGES / "go/go.sh"], folder, variables)
         return _run([folder / "main"], cwd or folder, recipe.variables(root, folder))
 
 

@@ -104,7 +104,7 @@ def operators(path: Path) -> tuple[dict[str, list[int]], list[Any]]:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (struct.error, LookupError, TypeError, ValueError, AttributeError, OverflowError):
+    except struct.error, LookupError, TypeError, ValueError, AttributeError, OverflowError:
         raise BadInput(f"{path} is a TFLite model that is truncated or damaged. Copy or download it again.") from None
 
 

@@ -1,11 +1,8 @@
 """Choices drawn from Hypothesis, steered toward the features that earlier cases lack."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
 
 from hypothesis import strategies as st
-
-Option = TypeVar("Option")
 
 _COIN = st.booleans()
 
@@ -24,13 +21,13 @@ class Chooser:
     def one_in(self, odds: int) -> bool:
         return self.any(range(odds)) == odds - 1
 
-    def any(self, options: Sequence[Option]) -> Option:
+    def any[Option](self, options: Sequence[Option]) -> Option:
         while len(options) > 1:
             middle = (len(options) + 1) // 2
             options = options[middle:] if self._draw(_COIN) else options[:middle]
         return options[0]
 
-    def rare(self, options: Sequence[Option], rarity: Callable[[Option], float]) -> Option:
+    def rare[Option](self, options: Sequence[Option], rarity: Callable[[Option], float]) -> Option:
         """Mostly one of those with the lowest `rarity`. Now and then any, so that features meet in new ways."""
         if len(options) > 1 and not self.one_in(4):
             scores = [rarity(option) for option in options]

@@ -42,7 +42,7 @@ class Layer(Record, frozen=True):
     class_name: str
     config: Config = {}
     inputs: tuple[str, ...] = ()  # the layer before it, when empty
-    layers: tuple["Layer", ...] = ()  # of a wrapper or a nested model
+    layers: tuple[Layer, ...] = ()  # of a wrapper or a nested model
 
 
 class Compile(Record, frozen=True):

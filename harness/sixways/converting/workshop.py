@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -30,8 +29,6 @@ from sixways.runtimes.prepare import Fleet
 from sixways.runtimes.protocol import KERAS_LOADERS, Exported, Hello, Loader, Route, dtype_name
 from sixways.storage import open_to_readers
 
-Made = TypeVar("Made")
-
 
 @dataclass(frozen=True)
 class Draft:
@@ -47,7 +44,7 @@ class Draft:
     def signature(self) -> Signature:
         return self.subject.signature
 
-    def saying(self, *changes: str) -> "Draft":
+    def saying(self, *changes: str) -> Draft:
         return replace(self, changes=(*self.changes, *changes))
 
 
@@ -75,7 +72,7 @@ class Workshop:
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="artifact-", dir=self.fleet.pool.shared))
 
-    def attempt(self, cell: Cell, place: Place, step: Callable[[Worker], Made]) -> Made:
+    def attempt[Made](self, cell: Cell, place: Place, step: Callable[[Worker], Made]) -> Made:
         self.hello(place.runtime)
         if (made := self.bench.attempt(cell, place, step)) is not None:
             return made

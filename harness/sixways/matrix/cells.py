@@ -8,7 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 
@@ -25,8 +25,6 @@ from sixways.runtimes.client import NoReference, StepFailed, Worker
 from sixways.runtimes.pool import Place, Pool
 from sixways.runtimes.protocol import Loader, Route
 from sixways.text import printable
-
-Made = TypeVar("Made")
 
 _ERRORS: dict[str, Verdict] = {"export": "export-error", "load": "load-error", "run": "run-error"}
 _MESSAGE_LENGTH = 3000
@@ -81,7 +79,7 @@ class Bench:
         installed = r"/\w+/([\w.+-]+)-[0-9a-f]{12}(?:/lib/python[\d.]+/site-packages)?"
         self._installed = re.compile(re.escape(str(pool.launcher.root)) + installed)
 
-    def in_new_processes(self) -> "Bench":
+    def in_new_processes(self) -> Bench:
         """A bench that shares this one's references, and runs each step in a process that has run nothing."""
         other = copy.copy(self)
         other._fresh = True
@@ -131,7 +129,9 @@ class Bench:
         with closing(Trials(self)) as trials:
             return trials.run(trial)
 
-    def attempt(self, cell: Cell, place: Place, step: Callable[[Worker], Made], quick: bool = False) -> Made | None:
+    def attempt[Made](
+        self, cell: Cell, place: Place, step: Callable[[Worker], Made], quick: bool = False
+    ) -> Made | None:
         """What the step gives. If it fails, the cell says how."""
 
         def timed(worker: Worker) -> Made:

@@ -31,7 +31,7 @@ class Job:
     def size(self) -> int:
         return sum(map(len, self.exports.values()))
 
-    def part(self, route: Route, reads: Sequence[Read]) -> "Job":
+    def part(self, route: Route, reads: Sequence[Read]) -> Job:
         return Job(self.case, self.writer, {route: reads})
 
 

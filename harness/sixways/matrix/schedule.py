@@ -12,7 +12,7 @@ _LOOKAHEAD = 1000
 
 class Task(NamedTuple):
     place: Place
-    run: Callable[[], Iterable["Task"]]  # returns the tasks that can run after it
+    run: Callable[[], Iterable[Task]]  # returns the tasks that can run after it
 
 
 class Scheduler:

@@ -6,15 +6,13 @@ import shutil
 import signal
 import threading
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 
 from sixways.errors import BrokenRuntime
 from sixways.runtimes.launcher import Process
 from sixways.runtimes.protocol import Array, Reply, Tensor, read_tensor
-
-Body = TypeVar("Body")
 
 _MAX_REPLY_BYTES = 32_000_000
 _LOG_BYTES = 3000
@@ -50,7 +48,7 @@ class Worker:
         self._pump = threading.Thread(target=self._listen, daemon=True)
         self._pump.start()
 
-    def ask(self, command: str, body: type[Body], deadline: float | None = None, **fields: Any) -> Body:
+    def ask[Body](self, command: str, body: type[Body], deadline: float | None = None, **fields: Any) -> Body:
         """Raises `StepFailed` for the runtime's failure, and `BrokenRuntime` for ours."""
         self._asked += 1
         self._log = b""

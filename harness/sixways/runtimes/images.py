@@ -24,7 +24,16 @@ PLATFORM = "linux/amd64"
 STAGE_LABEL = "sixways.stage"
 
 # The settings that a download needs. They may hold credentials, so they travel as a file in a build stage.
-_NETWORK_SUFFIXES = ("_PROXY", "_INDEX_URL", "_INDEX", "_TRUSTED_HOST", "_INSECURE_HOST", "_CONDA_CHANNEL")
+_NETWORK_SUFFIXES = (
+    "_PROXY",
+    "_INDEX_URL",
+    "_INDEX",
+    "_TRUSTED_HOST",
+    "_INSECURE_HOST",
+    "_CONDA_CHANNEL",
+    "GOPROXY",
+    "GOSUMDB",
+)
 _BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT")
 
 
@@ -34,7 +43,7 @@ class Image:
 
     kind: str
     name: str
-    parents: Mapping[str, "Image | str"]
+    parents: Mapping[str, Image | str]
     arguments: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)

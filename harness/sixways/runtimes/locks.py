@@ -96,7 +96,7 @@ def read_lock(path: Path, wanted: Wanted) -> Lock | None:
     """The lock in this file, unless it is missing, damaged or was resolved from something else."""
     try:
         lock = msgspec.json.decode(path.read_bytes(), type=Lock)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         return None
     return lock if lock.wanted == wanted else None
 

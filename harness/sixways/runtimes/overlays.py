@@ -142,7 +142,7 @@ def _copy_module(module: str, root: Path, folder: Path) -> tuple[str, list[Path]
 def _nodes(file: Path) -> list[ast.AST]:
     try:
         return list(ast.walk(ast.parse(file.read_bytes())))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return []  # the runtime that imports it will say why
 
 

@@ -5,7 +5,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from sixways.errors import BrokenRuntime
 from sixways.runtimes import memory
@@ -14,8 +14,6 @@ from sixways.runtimes.launcher import Launcher
 from sixways.runtimes.protocol import Hello, open_folder
 from sixways.runtimes.recipe import Recipe
 from sixways.runtimes.smoke import greet, prepare_smoke
-
-Result = TypeVar("Result")
 
 STEP_DEADLINE = 60.0
 _WORKER_BYTES = 900_000_000  # a Python worker with TensorFlow, after some hundreds of models
@@ -97,7 +95,9 @@ class Pool:
             self._give_back(self._start(Place(runtime)))
         return self.hellos[runtime]
 
-    def run(self, place: Place, step: Callable[[Worker], Result], fresh: bool = False, quick: bool = False) -> Result:
+    def run[Result](
+        self, place: Place, step: Callable[[Worker], Result], fresh: bool = False, quick: bool = False
+    ) -> Result:
         """A crash or hang in a used worker may be the doing of an earlier model, so only a new one's counts."""
         if fresh and self.greet(place.runtime).forks:
             return self._run_forked(Place(place.runtime, _PRISTINE), step)
@@ -115,7 +115,7 @@ class Pool:
             self._give_back(worker, keep=not fresh)
         return self.run(place, step, fresh=True)
 
-    def _run_forked(self, place: Place, step: Callable[[Worker], Result]) -> Result:
+    def _run_forked[Result](self, place: Place, step: Callable[[Worker], Result]) -> Result:
         worker = self._take(place) or self._start(place)
         try:
             worker.ask_kindly("fork")

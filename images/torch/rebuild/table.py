@@ -3,13 +3,12 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rebuild.arrays import Arrays
 
 Spec = dict[str, Any]
 Call = Callable[..., Any]  # from tensors to one, or to a list
-Builder = TypeVar("Builder", bound=Callable[..., Call])
 
 # They act only in training, or choose an implementation.
 _IDLE = ("trainable", "kernel_initializer", "kernel_regularizer", "kernel_constraint")
@@ -44,7 +43,9 @@ class Entry(NamedTuple):
 LAYERS: dict[str, Entry] = {}
 
 
-def layer(*names: str, idle: Sequence[str] = (), **allowed: list[Any]) -> Callable[[Builder], Builder]:
+def layer[Builder: Callable[..., Call]](
+    *names: str, idle: Sequence[str] = (), **allowed: list[Any]
+) -> Callable[[Builder], Builder]:
     """`idle` arguments change no result. An argument in `allowed` may have only those values."""
 
     def add(build: Builder) -> Builder:

@@ -11,7 +11,7 @@ jobs:
           lfs: true
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version: "3.14"
       - uses: actions/cache@v4
         with:
           path: ~/.cache/sixways

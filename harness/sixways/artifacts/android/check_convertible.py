@@ -62,7 +62,7 @@ def converts(op: Any, way: Any) -> bool | None:
     converter.allow_custom_ops = True
     try:
         model = Model.GetRootAs(converter.convert(), 0)
-    except (ConverterError, ValueError):
+    except ConverterError, ValueError:
         return None
     return not any(model.OperatorCodes(index).CustomCode() for index in range(model.OperatorCodesLength()))
 

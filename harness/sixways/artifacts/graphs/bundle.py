@@ -46,7 +46,7 @@ def read_bundle(prefix: Path) -> Bundle | None:
         entries = {key: decode("BundleEntry", value) for key, value in rows.items()}
         if header is None or any(each is None for each in entries.values()):
             raise ValueError
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         raise BadInput(f"{index} is truncated or damaged. Copy or download it again.") from None
     ends: dict[int, int] = {}
     for entry in entries.values():

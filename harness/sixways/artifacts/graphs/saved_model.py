@@ -90,7 +90,7 @@ def _add_keras(file: Path | None, parts: list[Part], description: Description) -
     try:
         configs = _configs(objects)
         as_written = survey([json.loads(each.metadata) for each in objects])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise BadInput(f"The Keras metadata in {file or description.path} is damaged.") from None
     if isinstance(configs[0], dict) and isinstance(version := configs[0].get("keras_version"), str):
         description.written_by["keras"] = version

@@ -32,7 +32,7 @@ class Frame(NamedTuple):
     body: Body
     call: Any = None
     offset: int = 0
-    caller: "Frame | None" = None
+    caller: Frame | None = None
 
 
 def explain(graph: Graph, port: Port) -> Port:

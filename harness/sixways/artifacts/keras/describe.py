@@ -48,7 +48,7 @@ def describe(
         signature, nodes = ports.signature(config), list(ports.nodes(config))
     except RecursionError:
         raise BadInput(f"{path} is nested too deeply to be a model.") from None
-    except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+    except AttributeError, LookupError, OverflowError, TypeError, ValueError:
         raise BadInput(f"{path} holds a Keras config that is malformed. Save the model again.") from None
     found = survey([config, {"training_config": compiled}])
     notes = list(notes)

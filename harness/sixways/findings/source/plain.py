@@ -4,11 +4,8 @@ import ast
 import copy
 import re
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
 
 from sixways.findings.source.worker import Versions, satisfied
-
-Node = TypeVar("Node", bound=ast.AST)
 
 _STRING = re.compile(r'''"""(?s:.*?)"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*\'''')
 
@@ -50,7 +47,7 @@ class _Plain(ast.NodeTransformer):
         return ast.arg(node.arg)
 
 
-def plain(node: Node, versions: Versions, assumed: Mapping[str, bool]) -> Node:
+def plain[Node: ast.AST](node: Node, versions: Versions, assumed: Mapping[str, bool]) -> Node:
     """A copy. `assumed` decides further conditions, by their text."""
     made: Node = _Plain(versions, assumed).visit(copy.deepcopy(node))
     return made

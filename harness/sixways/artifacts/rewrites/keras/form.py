@@ -29,7 +29,7 @@ class Node(msgspec.Struct):
 
 class Graph(msgspec.Struct):
     ports: list[Tensor]  # the inputs, each with a `name`
-    layers: list["Layer"]
+    layers: list[Layer]
     nodes: list[Node]
     inputs: Any  # nested as the model takes them
     outputs: Any
@@ -43,12 +43,12 @@ class Layer(msgspec.Struct):
     config: dict[str, Any] = {}
     defaults: list[str] = []  # the arguments that are at their default
     custom: bool = False
-    inner: dict[str, "Layer"] = {}
+    inner: dict[str, Layer] = {}
     weights: dict[str, Any] = {}  # by role: the array's name in the file, and the array once it is read
     graph: Graph | None = None
     obstacle: str = ""
 
-    def walk(self) -> Iterator["Layer"]:
+    def walk(self) -> Iterator[Layer]:
         yield self
         for each in (*self.inner.values(), *(self.graph.layers if self.graph else ())):
             yield from each.walk()
