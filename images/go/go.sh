@@ -13,9 +13,13 @@ done
 
 run_go() {
     isolated "${go_variables[@]}" GOROOT="$TOOLCHAIN/go" GOENV=off GOWORK=off GOTOOLCHAIN=$go_version \
-        GOFLAGS="-buildvcs=false -trimpath -modcacherw" GOCACHE="$DOWNLOADS/go-build" GOPATH="$DOWNLOADS/go" \
+        GOFLAGS="-buildvcs=false -trimpath" GOCACHE="$DOWNLOADS/go-build" GOPATH="$DOWNLOADS/go" \
         CGO_ENABLED=1 CC="$gcc" CGO_CPPFLAGS="-isystem \"$tensorflow_include\"" C_INCLUDE_PATH="$PWD/headers" go "$@"
 }
+
+# Go leaves the toolchain's folders read-only, whatever its flags, and then the cache could not be removed.
+run_go version >/dev/null
+chmod -R u+w "$DOWNLOADS/go"
 
 run_gofmt() {
     isolated "$(run_go env GOROOT)/bin/gofmt" "$@"

@@ -94,15 +94,16 @@ def combinations(case: Case) -> dict[str, Grain]:
     layers = [layer for layer in walk(case.layers) if layer.class_name not in MODELS]
     names, traits, own = _classes(layers), set(_traits(case)), features(case) - tensor_features(case)
     common = {name for name in names if KINDS[name].share > 2}
-    paired = traits | common | own.intersection(f"{name} with defaults" for name in common)
+    plain = own.intersection(f"{name} with defaults" for name in names)  # as most people write them
+    paired = traits | common | plain.intersection(f"{name} with defaults" for name in common)
     found: dict[str, Grain] = {
-        name: "layer" if name in names or name.startswith("activation=") else "argument" for name in own
+        name: "layer" if name in (*names, *plain) or name.startswith("activation=") else "argument" for name in own
     }
     for layer in layers:
         for argument in KINDS[layer.class_name].optional.keys() - layer.config.keys():
             found[f"{layer.class_name}.{argument} left out"] = "left out"
     for pair in itertools.combinations(sorted(paired), 2):
-        found[" + ".join(pair)] = "traits" if traits.issuperset(pair) else "pair"
+        found[" + ".join(pair)] = "pair" if common.intersection(pair) else "traits"
     found.update(dict.fromkeys(paired, "broad"))
     if names[0] in common:  # a loader stops at its first trouble, so only the first layer is sure to be reached
         found[f"begins with {names[0]}"] = "broad"

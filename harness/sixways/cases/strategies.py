@@ -83,7 +83,7 @@ class _Builder:
         bases = _bases(kind, shape, fits)
         base = self.choose.rare(bases, lambda base: sum(rarity((name, base[name])) for name in kind.required))
         config = {**base, **fixed}
-        for _ in range(self.choose.any((0, 1, 1, 1, 2, 2, 2, 3)) if kind.optional else 0):
+        for _ in range(self.choose.any((0, 0, 1, 1, 1, 2, 2, 3)) if kind.optional else 0):
             offered = [
                 settings
                 for name, choices in kind.optional.items()

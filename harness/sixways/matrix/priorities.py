@@ -11,16 +11,16 @@ from sixways.runtimes.protocol import KERAS_LOADERS, Hello, Route
 # Parts of the time. A format with its own code for each op or layer needs more than one that stores a graph as it is.
 _SHARES = {
     "tflite": 36,
-    "keras-h5": 17,
-    "keras-weights": 10,
-    "savedmodel": 10,
+    "keras-h5": 19,
+    "keras-weights": 9,
     "keras-zip": 9,
-    "onnx": 6,
+    "savedmodel": 8,
+    "onnx": 7,
     "graphdef": 4,
     "checkpoint": 3,
 }
 _OTHER_SHARE = 1.5
-_ASIDE = 0.25  # the weight of each runtime in a cell that is not among the favoured
+_ASIDE = 0.3  # the weight of each runtime in a cell that is not among the favoured
 _TWIN = 0.05  # of a writer or reader that another stands for
 _BENEATH = {"python", "numpy", "protobuf", "h5py"}  # they break a runtime as a whole, seldom one kind of model
 

@@ -26,18 +26,18 @@ Vector = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 # An argument that is left out comes along with others anyway.
-_WORTH: dict[Grain, float] = {"broad": 12, "layer": 4, "traits": 3, "pair": 2, "argument": 1, "left out": 0.15}
+_WORTH: dict[Grain, float] = {"broad": 12, "layer": 5, "traits": 3, "pair": 1, "argument": 0.7, "left out": 0.1}
 # The least interest, whatever a reader has done so far: another kind of model may fail in another way.
 _FLOOR: dict[Grain, float] = {"broad": 0.6, "layer": 0.4, "traits": 0.4, "pair": 0.15, "argument": 0.15, "left out": 0}
 # What is left of a feature's worth in a lane and reader after a try. A failure may have hidden it, so more is left.
-_AFTER_TRY = 0.45
+_AFTER_TRY = 0.5
 _AFTER_MATCH = 0.1  # and of that, once it has matched
 _AFTER_SIBLING = 0.5  # after a try in another route from the same writer to the same format
 _OWN = 0.1  # the share of a detail's worth that no sibling route can take
 _NEAR_BEST = 0.4  # a read must yield this share of what its turn yields in a second, or it waits for a later pass
 _LENGTH = 0.8  # how a case's worth falls with its layers, each of which may hide the others
 _THRIFT = 0.8  # how it falls with its seconds
-_DEAREST = 20.0  # seconds that one step can cost its format; the rest of a hang is borne by all
+_DEAREST = 8.0  # seconds that one step can cost its format; the rest of a hang is borne by all
 _RARE = 0.15  # of the cases. A feature of no more is suspected of a hang that it took part in
 
 
@@ -226,7 +226,7 @@ class Selector:
 
 def _table(cases: Sequence[Case], tensors: bool) -> _Table:
     found: list[dict[str, Grain]] = [
-        dict.fromkeys(tensor_features(case), "pair") if tensors else combinations(case) for case in cases
+        dict.fromkeys(tensor_features(case), "traits") if tensors else combinations(case) for case in cases
     ]
     grains = dict(sorted({name: grain for each in found for name, grain in each.items()}.items()))
     column = {name: index for index, name in enumerate(grains)}
