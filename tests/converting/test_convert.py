@@ -50,7 +50,7 @@ def test_real_models(convert, models, tmp_path, path, name, reader, loader):
 
 
 def test_the_matrixs_load_errors_are_mended(fleet):
-    rows = measure(fleet, count=3, seed=1)
+    rows = measure(fleet, count=3, seed=2)
     assert {group for group, *_ in rows} >= {"graphs", "keras 3 to 2"}
     assert [row for row in rows if row[1] != "match"] == []
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sixways.cases.features import features
 from sixways.cases.inputs import Calls
-from sixways.cases.layers.dense import DIVISIONS, JUMPS
+from sixways.cases.layers.dense import DIVISIONS, JUMPS, SWELLINGS
 from sixways.cases.model import Case
 
 # Each shake moves every weight and input by up to this share of its tensor's largest value: an 8-bit rounding.
@@ -52,6 +52,8 @@ def unjudgeable(case: Case, scales: list[Scale], precision: str) -> str | None:
         return f"{min(jumping)} has a step, where any {precision} rounding can flip an output."
     if precision == "int8" and (dividing := features(case) & DIVISIONS):
         return f"{min(dividing)} divides by a statistic, which int8 rounds to nothing where it is small."
+    if precision == "int8" and (swelling := features(case) & SWELLINGS):
+        return f"{min(swelling)} passes through values far larger than its own, which int8 rounds too coarsely."
     if not all(scale.revealing(precision) for scale in scales):
         return f"The rounding of {precision} is as large as the changes in an output."
     return None

@@ -35,5 +35,5 @@ def shake(array: Any, size: float, random: Any) -> Any:
     """Each element moved by up to this share of the largest."""
     if array.dtype.kind != "f":
         return array
-    noise = random.uniform(-size, size, array.shape) * np.abs(np.append(array[np.isfinite(array)], 0)).max()
+    noise = random.uniform(-size, size, array.shape) * float(np.abs(array[np.isfinite(array)]).max(initial=0))
     return np.where(array == 0, array, array + noise).astype(array.dtype)  # a zero may be a mask

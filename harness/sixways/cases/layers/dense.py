@@ -15,6 +15,8 @@ _NO = (False,)
 JUMPS = frozenset({"ThresholdedReLU", "ReLU.threshold=0.125", "ReLU.threshold", "activation=hard_shrink"})
 # Those that divide by a statistic of their input. No shake of the weights shows how rounding that statistic acts.
 DIVISIONS = frozenset({f"{name}Normalization" for name in ("Layer", "Group", "RMS", "Unit")} | {"Dot.normalize=true"})
+# Those that are computed through an exponential or a square, whose range is far wider than their output's.
+SWELLINGS = frozenset(f"activation={name}" for name in ("selu", "softplus", "mish", "log_sigmoid", "sparse_plus"))
 
 
 def axes(shape: Shape) -> list[int]:
