@@ -105,3 +105,30 @@ def test_what_cannot_exist_is_no_cell(pool):
 def test_a_model_without_weights_has_no_cell_that_restores_them(pool):
     jobs = plan(pool, [case((4,), layer("ELU"))], ["py-tf2.15"], ["py-tf2.15"], ["checkpoint", "keras-h5"])
     assert {cell.format for cell in run_jobs(pool, jobs)} == {"keras-h5"}
+
+
+@pytest.mark.parametrize(("activation", "verdict"), [("elu", "match"), ("selu", "no-reference")])
+def test_int8_is_not_judged_where_an_inner_value_is_rounded_too_coarsely(pool, activation, verdict):
+    subject = case((4,), layer("Dense", units=8, activation=activation))
+    cells = run_jobs(pool, plan(pool, [subject], ["py-tf2.22"], ["litert"], ["tflite"], ["int8"]))
+    assert {cell.verdict for cell in cells} == {verdict}
+
+
+@pytest.mark.parametrize(
+    ("cause", "shape", "culprit", "writer", "route"),
+    [
+        (
+            "toco-dilation",
+            (5, 7, 3),
+            layer("Conv2D", filters=2, kernel_size=2, dilation_rate=2),
+            "1.15",
+            "from_session",
+        ),
+        ("toco-half-pixel", (5, 7, 3), layer("UpSampling2D", interpolation="bilinear"), "1.15", "from_session"),
+        ("int8-padding", (6, 3), layer("ZeroPadding1D"), "2.22", "int8"),
+        ("per-channel-dense", (5, 3), layer("TimeDistributed", layer("Dense", units=4)), "2.22", "int8"),
+    ],
+)
+def test_wrong_numbers_in_old_tflite_are_named(pool, cause, shape, culprit, writer, route):
+    jobs = plan(pool, [case(shape, culprit, batch=1)], [f"py-tf{writer}"], ["py-tf1.15"], ["tflite"], [route])
+    assert {(cell.verdict, cell.finding) for cell in run_jobs(pool, jobs)} == {("mismatch", cause)}

@@ -65,7 +65,8 @@ class Container:
             self._stream._sock.sendall(line)
 
     def pump(self, replies: Sink, log: Sink) -> int:
-        with _engine("a worker ran"), self._stream._sock, self._stream:
+        # Closed through its HTTP response, which would complain on standard error if it found the stream closed.
+        with _engine("a worker ran"), self._stream._sock, self._stream._response:
             for stream, chunk in frames_iter(self._stream, tty=False):
                 (replies if stream == STDOUT else log)(chunk)
             status = self._status.result(timeout=60)
