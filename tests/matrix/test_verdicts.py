@@ -107,6 +107,23 @@ def test_a_model_without_weights_has_no_cell_that_restores_them(pool):
     assert {cell.format for cell in run_jobs(pool, jobs)} == {"keras-h5"}
 
 
+def test_a_tensor_that_a_model_gives_twice_counts_twice(pool):
+    subject = case((3, 2), layer("LSTM", units=3, unroll=True, return_state=True), family="rnn", batch=1)
+    cells = run_jobs(pool, plan(pool, [subject], ["py-tf2.22"], ["litert"], ["tflite"], ["from_keras_model"]))
+    by_name, by_position = sorted(cells, key=lambda cell: cell.loader)
+    assert by_name.verdict == "match"
+    assert by_position.verdict == "match" or by_position.finding == "tensors-reordered"
+
+
+def test_a_flat_model_that_does_not_load_says_nothing_of_the_nested_one(pool):
+    inner = layer("Sequential", layer("Dense", units=4), layer("Normalization", axis=None))
+    subject = case((6,), inner, layer("Activation", activation="hard_sigmoid"), structure="sequential")
+    cells = run_jobs(pool, plan(pool, [subject], ["py-tf2.15"], ["py-tf2.22"], ["keras-h5"]))
+    [cell] = [cell for cell in cells if cell.loader == "load_model"]
+    assert "diverges is l00: Sequential" in cell.diagnosis
+    assert cell.finding == "stale-normalization"
+
+
 @pytest.mark.parametrize(("activation", "verdict"), [("elu", "match"), ("selu", "no-reference")])
 def test_int8_is_not_judged_where_an_inner_value_is_rounded_too_coarsely(pool, activation, verdict):
     subject = case((4,), layer("Dense", units=8, activation=activation))

@@ -120,15 +120,14 @@ class Instance:
     def call(self, inputs: Named, number: int) -> Named:
         names = self._loaded.inputs or [port.name for port in self._inputs]
         with self._timed():
-            made = call(self._worker, self._loaded, names, [inputs[port.name] for port in self._inputs], number)
+            given = [inputs[port.name] for port in self._inputs]
+            made = [array for _, array in call(self._worker, self._loaded, names, given, number)]
         if len(made) == len(self._outputs):
-            found = {
-                port.name: each for ports, each in zip(self._outputs, made.values(), strict=True) for port in ports
-            }
+            found = {port.name: each for ports, each in zip(self._outputs, made, strict=True) for port in ports}
             return {port.name: found[port.name] for port in self._signature.outputs}
         known = [port.name for port in self._signature.outputs]
         labels = known if len(known) == len(made) else [f"output_{index}" for index in range(len(made))]
-        return dict(zip(labels, made.values(), strict=True))
+        return dict(zip(labels, made, strict=True))
 
     def replay(self, calls: Sequence[Named]) -> list[Named]:
         return [self.call(inputs, number) for number, inputs in enumerate(calls, 1)]

@@ -37,9 +37,8 @@ def read_through(shop: Workshop, runtime: str, loader: Loader, path: Path, names
 
     def step(worker: Worker) -> Named:
         told = {"path": str(path), "tags": [], "signature": "", "inputs": [], "outputs": names}
-        return call(
-            worker, worker.ask("load", Loaded, None, format=loader.format, loader=loader.name, **told), [], [], 1
-        )
+        loaded = worker.ask("load", Loaded, None, format=loader.format, loader=loader.name, **told)
+        return dict(call(worker, loaded, [], [], 1))
 
     return shop.attempt(blank("", runtime, None, runtime, loader), Place(runtime), step)
 

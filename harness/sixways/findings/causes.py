@@ -138,6 +138,8 @@ class Causes:
         return self._holds(cause.across, cell.writer) != reader
 
     def _holds(self, need: str, runtime: str, loader: str | None = None) -> bool:
+        if "|" in need:
+            return any(self._holds(each, runtime, loader) for each in need.split("|"))
         wanted, versions = Requirement(need), self._versions(runtime)
         package = "tf_keras" if (wanted.name, loader) == ("keras", "tf_keras") else wanted.name
         return package in versions and wanted.specifier.contains(release(versions[package]))

@@ -21,10 +21,12 @@ def diagnose(run: Run, trial: Trial, cell: Cell) -> None:
         return
     case, nested = trial.case, ""
     if (flat := unnested(case)) != case:
-        if run(trial._replace(case=flat)).verdict != "mismatch":
+        verdict = run(trial._replace(case=flat)).verdict
+        if verdict == "match":
             cell.diagnosis = "It agrees when its layers are not in a nested model."
             return
-        case, nested = flat, " with the nested model laid flat"
+        if verdict == "mismatch":  # any other says nothing of this one
+            case, nested = flat, " with the nested model laid flat"
     index, sure = _first_diverging(run, trial, case)
     doubt = "" if sure else " The layers before it could not be run alone, so one of them may be at fault."
     layer = describe_layer(case.layers[index])

@@ -4,8 +4,9 @@ import math
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -152,14 +153,14 @@ def read(worker: Worker, reference: Reference, artifact: Artifact, loader: Loade
 def _call(
     worker: Worker, loaded: Loaded, loader: Loader, inputs: Sequence[str], arrays: Sequence[Array], number: int
 ) -> list[Array]:
-    by_name = call(worker, loaded, inputs, arrays, number)
-    return [by_name[name] for name in bind(list(by_name), loader)]
+    outputs = call(worker, loaded, inputs, arrays, number)
+    return [array for _, array in bind(outputs, loader, itemgetter(0))]
 
 
 def call(
     worker: Worker, loaded: Loaded, inputs: Sequence[str], arrays: Sequence[Array], number: int
-) -> dict[str, Array]:
-    """The outputs, by the names that the worker gives them."""
+) -> list[tuple[str, Array]]:
+    """The outputs, with the names that the worker gives them. A model may give one tensor twice, under one name."""
     try:
         outputs = worker.ask("run", Ran, inputs=hand_over(worker, "input", inputs, arrays)).outputs
     except StepFailed as failure:
@@ -168,17 +169,17 @@ def call(
     names = [tensor.name for tensor in outputs]
     if loaded.outputs and names != list(loaded.outputs):
         raise BrokenRuntime(f"The worker gave the outputs {names} after it listed {list(loaded.outputs)}.")
-    return dict(zip(names, map(worker.collect, outputs), strict=True))
+    return list(zip(names, map(worker.collect, outputs), strict=True))
 
 
-def bind(offered: Sequence[str], loader: Loader) -> list[str]:
+def bind[Item](offered: Sequence[Item], loader: Loader, name: Callable[[Item], str] = str) -> list[Item]:
     """The loaded model's tensors, in the order of the case's.
 
     A case's own names sort in their order, and so do the names that exporters give instead (`output_1`, `Identity_1`).
     """
     if loader.binds == "position":
         return list(offered)
-    return sorted(offered, key=natural)
+    return sorted(offered, key=lambda each: natural(name(each)))
 
 
 def natural(name: str) -> str:
