@@ -18,9 +18,9 @@ run_go() {
 }
 
 # Go leaves the toolchain's folders read-only, whatever its flags, and then the cache could not be removed.
-run_go version >/dev/null
-chmod -R u+w "$DOWNLOADS/go"
+go_root=$(run_go env GOROOT)
+chmod -R u+w "$go_root"
 
 run_gofmt() {
-    isolated "$(run_go env GOROOT)/bin/gofmt" "$@"
+    isolated "$go_root/bin/gofmt" "$@"
 }
