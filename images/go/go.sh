@@ -3,18 +3,13 @@
 # conda-forge has no build of this Go yet. The locked one fetches it as a module, and checks it against Go's checksums.
 go_version=go1.27.3
 
-# Of the user's variables, only those that this download needs.
 go_variables=()
-for name in $(compgen -e); do
-    case ${name^^} in
-    *_PROXY | SSL_CERT_* | GOPROXY | GOSUMDB) go_variables+=("$name=${!name}") ;;
-    esac
-done
+pass_on go_variables 'GOPROXY|GOSUMDB'
 
 run_go() {
     isolated "${go_variables[@]}" GOROOT="$TOOLCHAIN/go" GOENV=off GOWORK=off GOTOOLCHAIN=$go_version \
         GOFLAGS="-buildvcs=false -trimpath" GOCACHE="$DOWNLOADS/go-build" GOPATH="$DOWNLOADS/go" \
-        CGO_ENABLED=1 CC="$gcc" CGO_CPPFLAGS="-isystem \"$tensorflow_include\"" C_INCLUDE_PATH="$PWD/headers" go "$@"
+        CGO_ENABLED=1 CC="$gcc" CGO_CPPFLAGS="-isystem \"$tensorflow_include\"" go "$@"
 }
 
 # Go leaves the toolchain's folders read-only, whatever its flags, and then the cache could not be removed.

@@ -1,11 +1,22 @@
 # Sourced by a build.sh that links the C API inside the TensorFlow wheel of $ENVIRONMENT.
-# Sets $gcc, $tensorflow_include and the array $tensorflow_link, and defines `isolated`.
+# Sets $gcc, $tensorflow_include and the array $tensorflow_link, and defines `isolated` and `pass_on`.
 
 gcc=x86_64-conda-linux-gnu-gcc
 
 # Runs a command with the toolchain's programs and none of the user's compiler settings.
 isolated() {
     env -i PATH="$TOOLCHAIN/bin" TMPDIR="${TMPDIR:-/tmp}" "$@"
+}
+
+# Usage: pass_on ARRAY PATTERN. Adds those of the user's variables that any download needs, or that PATTERN names.
+pass_on() {
+    local -n array=$1
+    local name
+    for name in $(compgen -e); do
+        if [[ ${name^^} == @(*_PROXY|SSL_CERT_*|$2) ]]; then
+            array+=("$name=${!name}")
+        fi
+    done
 }
 
 # Usage: locate WHAT CANDIDATE...

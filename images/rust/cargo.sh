@@ -3,13 +3,8 @@
 triple=x86_64-unknown-linux-gnu
 target=$DOWNLOADS/cargo/target-${ENVIRONMENT##*/}
 
-# Of the user's variables, only those that a download needs.
 cargo_variables=(${SSL_CERT_FILE:+"CARGO_HTTP_CAINFO=$SSL_CERT_FILE"})
-for name in $(compgen -e); do
-    case ${name^^} in
-    *_PROXY | SSL_CERT_* | CARGO_HTTP_* | CARGO_NET_* | CARGO_REGISTR*) cargo_variables+=("$name=${!name}") ;;
-    esac
-done
+pass_on cargo_variables 'CARGO_HTTP_*|CARGO_NET_*|CARGO_REGISTR*'
 
 cargo_settings=()
 for file in "${CARGO_HOME:-${HOME:-}/.cargo}"/config{.toml,}; do

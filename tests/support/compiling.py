@@ -17,6 +17,7 @@ isolated "$gcc" -std=c11 -Wall -Wextra -Werror -isystem "$tensorflow_include" -i
 """,
     "go": r"""
 source "$2"
+go_variables+=(C_INCLUDE_PATH="$PWD/headers")
 printf '"%s"\n' "${tensorflow_link[@]}" >link.arguments
 run_gofmt main.go | diff main.go -
 run_go vet main.go
